@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "tulle/autograd/backward_pass.h"
 
 #include "tulle/core/check.h"
@@ -76,9 +78,11 @@ std::vector<Tensor> BackwardPass::run(const Tensor& seed, bool differentiable,
       if (is_wanted(recording_.edge(node, i).slot)) wanted[i] = &results[i];
     }
     const Call call(name_of(node.op), Call::Backward());
-    (*backward)(sums[node.out], Grads(wanted, differentiable));
+    // A gradient that is not to be returned has no other handle here, so the op may give it up.
+    (*backward)(
+        marks_[node.out].is_input ? Tensor(sums[node.out]) : std::exchange(sums[node.out], {}),
+        Grads(wanted, differentiable));
     backward.reset();
-    if (!marks_[node.out].is_input) sums[node.out] = Tensor();
 
     for (size_t i = 0; i < node.edge_count; ++i) {
       if (!wanted[i]) continue;
@@ -92,7 +96,7 @@ std::vector<Tensor> BackwardPass::run(const Tensor& seed, bool differentiable,
       }
       inspect(results[i]);
       Tensor& sum = sums[recording_.edge(node, i).slot];
-      sum = sum.defined() ? arithmetic.add(sum, results[i]) : results[i];
+      sum = sum.defined() ? arithmetic.add(sum.give_up(), results[i]) : results[i];
     }
   }
 

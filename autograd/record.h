@@ -30,7 +30,7 @@ class Grads {
 };
 
 /// Turns the gradient of an op's result into those of its inputs. Each has its input's shape, type,
-/// device and pattern.
+/// device and pattern. It may `give_up()` dout.
 using Backward = std::function<void(const Tensor& dout, Grads grads)>;
 
 namespace autograd {

@@ -4,6 +4,8 @@
 // where v is the input or the result, as the formula's Saves says. V is a SIMD vector, a GPU
 // scalar, a complex number or, for a backward pass that is itself recorded, a whole Tensor.
 //
+// The build lists each `struct Name : Unary<...>` or `Formula<...>` here in TULLE_FORMULAS.
+//
 // There is no include guard. Highway needs its own copy inside each target's namespace, and
 // formulas.h makes the one that everything else uses.
 
@@ -158,10 +160,10 @@ struct Erf : Unary<kFloatTypes> {
 
 // Activations.
 
-struct Relu : Unary<kOrderedTypes, Saves::result> {
+// Its gradient is a bit mask.
+struct Relu : Formula<1, kOrderedTypes> {
   static constexpr std::string_view kName = "relu";
   TULLE_FORMULA V value(V x, Constants) { return where(x < 0, 0, x); }
-  TULLE_FORMULA V chain(V g, V y, Constants) { return where(y <= 0, 0, g); }
 };
 
 struct LeakyRelu : Unary<kFloatTypes> {
@@ -234,10 +236,15 @@ struct Abs : Unary<kNumberTypes, Saves::input, Yields::real> {
   TULLE_FORMULA V chain(V g, V x, Constants) { return g * sign(x); }
 };
 
-struct Sign : Unary<kInexactTypes> {
+struct Sign : Formula<1, kOrderedTypes> {
   static constexpr std::string_view kName = "sign";
   TULLE_FORMULA V value(V x, Constants) { return sign(x); }
-  // Zero for real numbers. A complex sign turns with the part of a change that is across it.
+};
+
+struct ComplexSign : Unary<kComplexTypes> {
+  static constexpr std::string_view kName = "complex_sign";
+  TULLE_FORMULA V value(V x, Constants) { return sign(x); }
+  // It turns with the part of a change that is across it.
   TULLE_FORMULA V chain(V g, V x, Constants) {
     const V across = (g - conj(g) * sign(x) * sign(x)) * 0.5;
     return where(x == 0, 0, across / where(x == 0, 1, magnitude(x)));
@@ -374,13 +381,7 @@ void for_each_formula(const Action& action) {
     };
     (gradient.template operator()<F>(), ...);
   };
-  using All =
-      std::tuple<Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Square,
-                 Sqrt, Pow, Exp, Expm1, Log, Log1p, Erf, Relu, LeakyRelu, Clamp, Relu6, Elu, Gelu,
-                 Sigmoid, Softplus, LogSigmoid, Neg, Abs, Sign, Conj, TimesI, IsNan, Scale, Affine,
-                 DivideByScalar, DivideScalarBy, Add, Subtract, Multiply, Divide, Maximum, Minimum,
-                 Equal, NotEqual, Less, LessEqual, Where, BoxMuller>;
-  each(static_cast<All*>(nullptr));
+  each(static_cast<std::tuple<TULLE_FORMULAS>*>(nullptr));
 }
 
 /// F at operand(0), operand(1), ..., as far as its arity goes.

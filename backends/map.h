@@ -6,6 +6,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "tulle/backends/formula_list.h"
 #include "tulle/backends/portable.h"
 #include "tulle/core/registry.h"
 

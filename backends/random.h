@@ -13,7 +13,18 @@ TULLE_PORTABLE inline uint32_t multiply_high(uint32_t a, uint32_t b) {
   return static_cast<uint32_t>((uint64_t{a} * b) >> 32);
 }
 
+TULLE_PORTABLE inline bool is_zero(uint32_t word) { return word == 0; }
+
 #include "tulle/backends/philox-inl.h"
+
+/// A probability as `kept_bits` takes it.
+inline uint64_t threshold_of(double p) { return static_cast<uint64_t>(p * 0x1p32); }
+
+/// Word `index` of a dropout mask.
+TULLE_PORTABLE inline uint32_t mask_word(RandomKey key, int64_t index, uint64_t threshold) {
+  return kept_bits(key, static_cast<uint32_t>(index), static_cast<uint32_t>(index >> 32),
+                   threshold);
+}
 
 /// A stream's words come in groups. Each of a group's counters gives four words, a span apart, so
 /// that a vector of counters gives whole vectors of consecutive words, whatever its width.

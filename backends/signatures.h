@@ -112,8 +112,17 @@ inline constexpr DTypes kUniformTypes = kWideFloatTypes | DTypes{DType::i64};
 /// (out, key, range): floats in [0, 1), or integers in [0, range).
 inline constinit const Op<void(const Tensor&, Fresh<RandomKey>, uint64_t)> kUniform("uniform");
 
-/// (x, key, p) -> x / (1 - p) where the key's uniform f32 is at least p, and 0 elsewhere
-inline constinit const Op<Tensor(const Tensor&, Fresh<RandomKey>, double)> kDropout("dropout");
+/// A bit mask is an i32 list. Element i has bit i % 32 of word i / 32, and spare bits mean nothing.
+inline constexpr int64_t kMaskBits = 32;
+
+/// (mask, key, p): clears each bit with probability p, as `random::kept_bits` defines.
+inline constinit const Op<void(const Tensor&, Fresh<RandomKey>, double)> kDrawMask("draw_mask");
+
+/// (x, mask) -> relu(x). Sets the mask where the gradient passes.
+inline constinit const Op<Tensor(const Tensor&, const Tensor&)> kRectify("rectify");
+
+/// (x, mask, factor) -> factor · x where the mask is set, and 0 elsewhere
+inline constinit const Op<Tensor(const Tensor&, const Tensor&, double)> kApplyMask("apply_mask");
 
 /// A matrix's entries, with a weight for each head.
 struct Edges {

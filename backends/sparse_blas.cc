@@ -1,5 +1,6 @@
 #include "tulle/backends/sparse_blas.h"
 
+#include "tulle/backends/kept_transpose.h"
 #include "tulle/backends/primitives.h"
 #include "tulle/core/check.h"
 #include "tulle/core/plans/reindex.h"
@@ -61,7 +62,7 @@ void SparseBlas<backend>::Spmm(bool transa, bool transb, double alpha, const Ten
   }
   if (c.numel() == 0) return;
   // On the kept transpose, aᵀ · b is a plain row-wise product: no atomics, and the same bits.
-  const Tensor sparse = as_blocks(transa ? primitives::transposed(a) : a);
+  const Tensor sparse = as_blocks(transa ? primitives::kept_transpose(a) : a);
   const Tensor out = as_stack(c);
   dispatch(kSpmm, sparse, as_stack(transb ? primitives::swapped(b) : b), out, {alpha, beta}, out);
   if (!c.is_contiguous()) dispatch(kCopy, out.view(c.shape()), c);

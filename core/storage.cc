@@ -39,4 +39,15 @@ Storage::~Storage() {
   if (!capture || !capture->keeps(data_, bytes_)) runtime(device_).release(device_, data_, bytes_);
 }
 
+std::shared_ptr<const void> Storage::memo() const {
+  const std::lock_guard lock(memo_mutex_);
+  return memo_;
+}
+
+void Storage::set_memo(std::shared_ptr<const void> memo) {
+  const std::lock_guard lock(memo_mutex_);
+  memo_ = is_private() ? std::move(memo) : nullptr;
+  has_memo_ = memo_ != nullptr;
+}
+
 }  // namespace tulle

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <mutex>
 
 #include "tulle/core/device.h"
 
@@ -26,7 +28,24 @@ class Storage {
 
   /// Counts writes in place, so that a backward pass can tell that a value has changed under it.
   uint64_t version() const { return version_.load(std::memory_order_relaxed); }
-  void mark_changed() { version_.fetch_add(1, std::memory_order_relaxed); }
+  void mark_changed() {
+    version_.fetch_add(1, std::memory_order_relaxed);
+    drop_memo();
+  }
+
+  /// Whether only Tulle can reach the bytes: they are neither borrowed nor have ever been lent.
+  bool is_private() const { return !give_back_ && !was_lent_.load(std::memory_order_relaxed); }
+  void mark_lent() {
+    was_lent_ = true;
+    drop_memo();
+  }
+
+  /// One result that was worked out from private bytes, and is dropped when they may change.
+  std::shared_ptr<const void> memo() const;
+  void set_memo(std::shared_ptr<const void> memo);
+  void drop_memo() {
+    if (has_memo_.load(std::memory_order_relaxed)) set_memo(nullptr);
+  }
 
  private:
   friend class Capture;
@@ -37,6 +56,10 @@ class Storage {
   std::function<void()> give_back_;  // Of borrowed memory.
   std::atomic<uint64_t> version_ = 0;
   std::atomic<int> captures_ = 0;  // That hold it as an input.
+  std::atomic<bool> was_lent_ = false;
+  std::atomic<bool> has_memo_ = false;
+  mutable std::mutex memo_mutex_;
+  std::shared_ptr<const void> memo_;
 };
 
 }  // namespace tulle

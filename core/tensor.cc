@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
@@ -33,6 +34,7 @@ bool is_row_major(const Shape& shape, const Strides& strides) {
 Tensor::Tensor(State state) : state_(std::make_shared<State>(std::move(state))) {
   state_->id = next_id.fetch_add(1, std::memory_order_relaxed);
   state_->is_parameter = false;
+  state_->is_spare = false;
 }
 
 Tensor Tensor::allocate(Shape shape, DType dtype, Device device) {
@@ -46,6 +48,30 @@ Tensor Tensor::allocate(Shape shape, DType dtype, Device device) {
   state.shape = std::move(shape);
   state.dtype = dtype;
   return Tensor(std::move(state));
+}
+
+const Tensor& Tensor::give_up() const {
+  const bool fills_storage = !is_sparse() && is_contiguous() &&
+                             std::cmp_equal(numel() * size_of(dtype()), storage()->bytes());
+  if (!fills_storage || is_parameter() || !storage()->is_private()) return *this;
+  // Copying a pointer, unlike reading its count, waits for the threads that have let go of it.
+  if (state_.use_count() == 1 && storage().use_count() == 1 &&
+      std::shared_ptr(state_).use_count() == 2 && std::shared_ptr(storage()).use_count() == 2) {
+    state_->is_spare = true;
+  }
+  return *this;
+}
+
+Tensor Tensor::reuse_or_allocate(std::initializer_list<const Tensor*> operands, Shape shape,
+                                 DType dtype) {
+  for (const Tensor* x : operands) {
+    if (x->defined() && x->state_->is_spare && x->shape() == shape && x->dtype() == dtype) {
+      x->state_->is_spare = false;
+      x->storage()->drop_memo();
+      return x->alias();
+    }
+  }
+  return allocate(std::move(shape), dtype, (*operands.begin())->device());
 }
 
 Tensor Tensor::over(std::shared_ptr<Storage> storage, Shape shape, Strides strides, DType dtype) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <iosfwd>
 #include <memory>
 #include <string>
@@ -92,17 +93,27 @@ class Tensor {
   /// The first element, or the first stored value, in the device's memory. T must match dtype().
   template <class T>
   const T* data() const {
-    return mutable_data<T>();
-  }
-  /// For filling a tensor that the caller has just allocated.
-  template <class T>
-  T* mutable_data() const {
     if constexpr (!std::is_same_v<T, std::byte>) {
       if (kDTypeOf<T> != dtype()) fail_type(kDTypeOf<T>);
     }
     if (!device().is_cpu()) tell_capture();
     return reinterpret_cast<T*>(state().storage->data() + state().offset * size_of(dtype()));
   }
+  /// For filling a tensor that the caller has just allocated. Do not keep the pointer to write
+  /// through later: ops may have kept what they worked out from the values.
+  template <class T>
+  T* mutable_data() const {
+    storage()->drop_memo();
+    return const_cast<T*>(data<T>());
+  }
+
+  /// Promises that nothing reads this handle after the kernel that it is passed to. If no other
+  /// shares the elements, that kernel may write its result over them.
+  const Tensor& give_up() const;
+  /// Room for an elementwise result: an operand that has been given up and fits, or else new
+  /// memory.
+  static Tensor reuse_or_allocate(std::initializer_list<const Tensor*> operands, Shape shape,
+                                  DType dtype);
 
   /// Of a dense tensor.
   const Strides& strides() const { return state().strides; }
@@ -146,6 +157,7 @@ class Tensor {
     Layout layout = Layout::dense;
     bool contiguous = true;
     bool is_parameter = false;
+    bool is_spare = false;  // Given up, and the only way to its storage.
   };
 
   explicit Tensor(State state);

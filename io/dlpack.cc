@@ -51,6 +51,7 @@ Managed* lend(const Tensor& x) {
     Strides strides;
     Managed managed = {};
   };
+  x.storage()->mark_lent();
   auto* loan = new Loan{x.storage(), x.shape(), x.strides()};
   loan->managed.dl_tensor = {.data = x.numel() == 0 ? nullptr : x.mutable_data<std::byte>(),
                              .device = {x.device().is_cpu() ? kDLCPU : kDLCUDA, x.device().index()},

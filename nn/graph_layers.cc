@@ -91,7 +91,7 @@ Tensor SageConv::operator()(const Tensor& graph, const Tensor& x) const {
   const Tensor own = linear(own_rows(graph, x), self.weight, neighbours.bias);
   const bool is_linear = reduce == Reduce::sum || reduce == Reduce::mean;
   if (is_linear && !gathers_first(graph, x, neighbours.weight))
-    return own + spmm(edges, matmul(x, neighbours.weight), reduce);
+    return own.give_up() + spmm(edges, matmul(x, neighbours.weight), reduce);
   return addmm(own, spmm(edges, x, reduce), neighbours.weight);
 }
 

@@ -8,6 +8,7 @@
 #include "tulle/ops/compare.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/halo.h"
+#include "tulle/ops/internal/bit_mask.h"
 #include "tulle/ops/internal/grouping.h"
 #include "tulle/ops/internal/head_graph.h"
 #include "tulle/ops/reshape.h"
@@ -30,7 +31,7 @@ struct Attention {
   Scoring scoring() const { return {*graph.pattern(), form, factor}; }
 
   Tensor dropped(const Tensor& weights) const {
-    return dropout == 0 ? weights : internal::drop(weights, key, dropout);
+    return dropout == 0 ? weights : internal::BitMask::draw(weights, key, dropout)(weights);
   }
 
   // What kAttentionGrad gives, and the kept weights, from recorded ops.

@@ -153,7 +153,8 @@ Tensor addmm(const Tensor& input, const Tensor& x, const Tensor& y, double beta,
     // An f16 product may overflow where the result would not.
     const auto wide = [](const Tensor& t) { return t.dtype() == DType::f16 ? widened(t) : t; };
     const Tensor addend = wide(beta == 0 ? internal::zeros_from(input) : input);
-    return cast(times(matmul(wide(x), wide(y)), alpha) + times(addend, beta), x.dtype());
+    const Tensor product = times(matmul(wide(x), wide(y)), alpha);
+    return cast(product.give_up() + times(addend, beta), x.dtype());
   }
 
   const Blend blend = {alpha, beta};

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "tulle/ops/create.h"
+#include "tulle/ops/internal/bit_mask.h"
 #include "tulle/ops/internal/map.h"
 
 namespace tulle {
@@ -70,12 +71,14 @@ Tensor Generator::randperm(int64_t count, Device device) {
   return order.to(device);
 }
 
-Tensor Generator::dropout(const Tensor& x, double p, Mode mode) {
+Tensor Generator::dropout(Tensor x, double p, Mode mode) {
   const Call call("dropout", {{"x", x}});
   require(p >= 0 && p <= 1, "p is {}; it must be from 0 to 1", p);
   if (mode == Mode::infer || p == 0) return x;
-  return internal::on_values(
-      x, [&](const Tensor& values) { return internal::drop(values, next_key(), p); });
+  require(kFloatTypes.contains(x.dtype()), "a float type is needed");
+  return internal::on_values(x, [&](const Tensor& values) {
+    return internal::BitMask::draw(values, next_key(), p)(values.give_up());
+  });
 }
 
 Generator& default_generator() {

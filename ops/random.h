@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "tulle/backends/signatures.h"
 #include "tulle/core/tensor.h"
@@ -34,7 +35,7 @@ class Generator {
   Tensor randperm(int64_t count, Device device = {});
   /// In training, zeroes each stored value with probability p, and divides the others by 1 - p.
   /// Otherwise it gives `x`, and draws nothing.
-  Tensor dropout(const Tensor& x, double p, Mode mode);
+  Tensor dropout(Tensor x, double p, Mode mode);
 
   /// For those who write kernels: takes one draw, as a stream for `random::word`.
   Fresh<RandomKey> next_key();
@@ -67,8 +68,8 @@ inline Tensor randint(int64_t low, int64_t high, const Shape& shape, Device devi
 inline Tensor randperm(int64_t count, Device device = {}) {
   return default_generator().randperm(count, device);
 }
-inline Tensor dropout(const Tensor& x, double p, Mode mode) {
-  return default_generator().dropout(x, p, mode);
+inline Tensor dropout(Tensor x, double p, Mode mode) {
+  return default_generator().dropout(std::move(x), p, mode);
 }
 
 }  // namespace tulle

@@ -1,7 +1,9 @@
 #include "tulle/ops/unary.h"
 
 #include <cmath>
+#include <unordered_map>
 
+#include "tulle/ops/internal/bit_mask.h"
 #include "tulle/ops/internal/map.h"
 
 namespace tulle {
@@ -14,41 +16,48 @@ void require_holds(const Tensor& x, double scalar) {
           "type {} cannot hold {}; cast x to a float type first", x.dtype(), scalar);
 }
 
+using UnaryOp = Tensor (*)(const Tensor&, Constants, internal::Handle);
+
+UnaryOp find_formula(std::string_view name) {
+  static const auto* const ops = [] {
+    auto* found = new std::unordered_map<std::string_view, UnaryOp>;
+    formulas::for_each_formula([&]<class F>() {
+      if constexpr (requires { F::kSaves; }) found->emplace(F::kName, unary<F>);
+    });
+    return found;
+  }();
+  const auto op = ops->find(name);
+  require(op != ops->end(), "there is no formula named {}", name);
+  return op->second;
+}
+
 }  // namespace
 
-Tensor sin(const Tensor& x) { return unary<formulas::Sin>(x); }
-Tensor cos(const Tensor& x) { return unary<formulas::Cos>(x); }
-Tensor tan(const Tensor& x) { return unary<formulas::Tan>(x); }
-Tensor asin(const Tensor& x) { return unary<formulas::Asin>(x); }
-Tensor acos(const Tensor& x) { return unary<formulas::Acos>(x); }
-Tensor atan(const Tensor& x) { return unary<formulas::Atan>(x); }
-Tensor sinh(const Tensor& x) { return unary<formulas::Sinh>(x); }
-Tensor cosh(const Tensor& x) { return unary<formulas::Cosh>(x); }
-Tensor tanh(const Tensor& x) { return unary<formulas::Tanh>(x); }
-Tensor asinh(const Tensor& x) { return unary<formulas::Asinh>(x); }
-Tensor acosh(const Tensor& x) { return unary<formulas::Acosh>(x); }
-Tensor atanh(const Tensor& x) { return unary<formulas::Atanh>(x); }
-Tensor sqrt(const Tensor& x) { return unary<formulas::Sqrt>(x); }
-Tensor exp(const Tensor& x) { return unary<formulas::Exp>(x); }
-Tensor expm1(const Tensor& x) { return unary<formulas::Expm1>(x); }
-Tensor log(const Tensor& x) { return unary<formulas::Log>(x); }
-Tensor log1p(const Tensor& x) { return unary<formulas::Log1p>(x); }
-Tensor sigmoid(const Tensor& x) { return unary<formulas::Sigmoid>(x); }
-Tensor sign(const Tensor& x) { return unary<formulas::Sign>(x); }
-Tensor erf(const Tensor& x) { return unary<formulas::Erf>(x); }
-Tensor gelu(const Tensor& x) { return unary<formulas::Gelu>(x); }
-Tensor softplus(const Tensor& x) { return unary<formulas::Softplus>(x); }
-Tensor log_sigmoid(const Tensor& x) { return unary<formulas::LogSigmoid>(x); }
-Tensor relu(const Tensor& x) { return unary<formulas::Relu>(x); }
-Tensor relu6(const Tensor& x) { return unary<formulas::Relu6>(x); }
-Tensor neg(const Tensor& x) { return unary<formulas::Neg>(x); }
-Tensor square(const Tensor& x) { return unary<formulas::Square>(x); }
-Tensor abs(const Tensor& x) { return unary<formulas::Abs>(x); }
-Tensor pow(const Tensor& x, double exponent) { return unary<formulas::Pow>(x, {exponent}); }
-Tensor elu(const Tensor& x, double alpha) { return unary<formulas::Elu>(x, {alpha}); }
+Tensor detail::apply_formula(std::string_view name, Tensor& x, double constant) {
+  return find_formula(name)(x, {constant}, internal::Handle::spent);
+}
 
-Tensor leaky_relu(const Tensor& x, double negative_slope) {
-  return unary<formulas::LeakyRelu>(x, {negative_slope});
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a handle of its own, to give up.
+Tensor relu(Tensor x) {
+  const Call call("relu", {{"x", x}});
+  return internal::on_values(x, [](const Tensor& values) {
+    if (kFloatTypes.contains(values.dtype()) && needs_gradient(values))
+      return internal::BitMask::rectify(values.give_up());
+    Tensor out = internal::evaluate<formulas::Relu>(values.give_up());
+    autograd::inspect(out);
+    return out;
+  });
+}
+
+Tensor sign(const Tensor& x) {
+  const Call call("sign", {{"x", x}});
+  if (is_complex(x.dtype())) return unary<formulas::ComplexSign>(x);
+  return internal::on_values(x, [](const Tensor& values) {
+    Tensor out = internal::evaluate<formulas::Sign>(values);
+    record(out, {values},
+           [](const Tensor& dout, Grads grads) { *grads[0] = internal::zeros_from(dout); });
+    return out;
+  });
 }
 
 Tensor clamp(const Tensor& x, double low, double high) {

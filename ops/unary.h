@@ -1,60 +1,70 @@
 #pragma once
 
+#include <string_view>
+
 #include "tulle/core/tensor.h"
 
 // Elementwise functions. On a sparse tensor they act on the stored values alone and keep the
-// pattern, so cos(a) is not 1 where a has no entry.
+// pattern, so cos(a) is not 1 where a has no entry. Those that take x by value may
+// write their result over a temporary that nothing else shares.
 namespace tulle {
 
+namespace detail {
+/// The op of the formula with this name in backends/formulas-inl.h. It uses up x.
+Tensor apply_formula(std::string_view name, Tensor& x, double constant = 0);
+}  // namespace detail
+
 // For float and complex types.
-Tensor sin(const Tensor& x);
-Tensor cos(const Tensor& x);
-Tensor tan(const Tensor& x);
-Tensor asin(const Tensor& x);
-Tensor acos(const Tensor& x);
-Tensor atan(const Tensor& x);
-Tensor sinh(const Tensor& x);
-Tensor cosh(const Tensor& x);
-Tensor tanh(const Tensor& x);
-Tensor asinh(const Tensor& x);
-Tensor acosh(const Tensor& x);
-Tensor atanh(const Tensor& x);
-Tensor sqrt(const Tensor& x);
-Tensor pow(const Tensor& x, double exponent);
-Tensor exp(const Tensor& x);
+inline Tensor sin(Tensor x) { return detail::apply_formula("sin", x); }
+inline Tensor cos(Tensor x) { return detail::apply_formula("cos", x); }
+inline Tensor tan(Tensor x) { return detail::apply_formula("tan", x); }
+inline Tensor asin(Tensor x) { return detail::apply_formula("asin", x); }
+inline Tensor acos(Tensor x) { return detail::apply_formula("acos", x); }
+inline Tensor atan(Tensor x) { return detail::apply_formula("atan", x); }
+inline Tensor sinh(Tensor x) { return detail::apply_formula("sinh", x); }
+inline Tensor cosh(Tensor x) { return detail::apply_formula("cosh", x); }
+inline Tensor tanh(Tensor x) { return detail::apply_formula("tanh", x); }
+inline Tensor asinh(Tensor x) { return detail::apply_formula("asinh", x); }
+inline Tensor acosh(Tensor x) { return detail::apply_formula("acosh", x); }
+inline Tensor atanh(Tensor x) { return detail::apply_formula("atanh", x); }
+inline Tensor sqrt(Tensor x) { return detail::apply_formula("sqrt", x); }
+inline Tensor pow(Tensor x, double exponent) { return detail::apply_formula("pow", x, exponent); }
+inline Tensor exp(Tensor x) { return detail::apply_formula("exp", x); }
 /// exp(x) - 1, accurate near 0.
-Tensor expm1(const Tensor& x);
-Tensor log(const Tensor& x);
+inline Tensor expm1(Tensor x) { return detail::apply_formula("expm1", x); }
+inline Tensor log(Tensor x) { return detail::apply_formula("log", x); }
 /// log(1 + x), accurate near 0.
-Tensor log1p(const Tensor& x);
+inline Tensor log1p(Tensor x) { return detail::apply_formula("log1p", x); }
 /// 1 / (1 + exp(-x))
-Tensor sigmoid(const Tensor& x);
-/// x / |x|, or 0.
-Tensor sign(const Tensor& x);
+inline Tensor sigmoid(Tensor x) { return detail::apply_formula("sigmoid", x); }
 
 // For float types.
-Tensor erf(const Tensor& x);
-Tensor leaky_relu(const Tensor& x, double negative_slope = 0.01);
+inline Tensor erf(Tensor x) { return detail::apply_formula("erf", x); }
+inline Tensor leaky_relu(Tensor x, double negative_slope = 0.01) {
+  return detail::apply_formula("leaky_relu", x, negative_slope);
+}
 /// x above 0, and alpha · (exp(x) - 1) elsewhere.
-Tensor elu(const Tensor& x, double alpha = 1);
+inline Tensor elu(Tensor x, double alpha = 1) { return detail::apply_formula("elu", x, alpha); }
 /// x · Φ(x), with the exact normal distribution.
-Tensor gelu(const Tensor& x);
+inline Tensor gelu(Tensor x) { return detail::apply_formula("gelu", x); }
 /// log(1 + exp(x)), which does not overflow.
-Tensor softplus(const Tensor& x);
-Tensor log_sigmoid(const Tensor& x);
+inline Tensor softplus(Tensor x) { return detail::apply_formula("softplus", x); }
+inline Tensor log_sigmoid(Tensor x) { return detail::apply_formula("log_sigmoid", x); }
 
 // For float and integer types.
-Tensor relu(const Tensor& x);
-Tensor relu6(const Tensor& x);
+Tensor relu(Tensor x);
+inline Tensor relu6(Tensor x) { return detail::apply_formula("relu6", x); }
 /// A bound may be infinite.
 Tensor clamp(const Tensor& x, double low, double high);
 
 // For all numbers.
-Tensor neg(const Tensor& x);
+inline Tensor neg(Tensor x) { return detail::apply_formula("neg", x); }
 inline Tensor operator-(const Tensor& x) { return neg(x); }
-Tensor square(const Tensor& x);
+inline Tensor square(Tensor x) { return detail::apply_formula("square", x); }
 /// Real, for a complex x too.
-Tensor abs(const Tensor& x);
+inline Tensor abs(Tensor x) { return detail::apply_formula("abs", x); }
+/// x / |x|, or 0.
+Tensor sign(const Tensor& x);
 /// factor · x + bias, or factor · (x + bias).
 Tensor scale(const Tensor& x, double factor, double bias = 0, bool bias_after_scale = true);
 /// Of type bool.

@@ -17,7 +17,7 @@ using Wide = long double;
 
 struct Function {
   std::string name;
-  Tensor (*run)(const Tensor&);
+  std::function<Tensor(const Tensor&)> run;
   Wide (*exact)(Wide);
   /// An error this small is fine whatever the value, for a formula that cancels in a tail.
   bool is_exact_near_zero = true;

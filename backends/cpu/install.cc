@@ -34,6 +34,7 @@ void install() {
   register_indexing();
   register_complex_maps();
   register_maps();
+  register_masks();
   register_optimizers();
   register_random();
   register_reductions();

@@ -18,6 +18,7 @@ void register_gemm();
 void register_indexing();
 void register_complex_maps();
 void register_maps();
+void register_masks();
 void register_optimizers();
 void register_random();
 void register_reductions();
@@ -62,7 +63,7 @@ void visit_size(DType dtype, const Body& body) {
 
 template <class T>
 T* raw(const Tensor& x) {
-  return reinterpret_cast<T*>(x.mutable_data<std::byte>());
+  return reinterpret_cast<T*>(const_cast<std::byte*>(x.data<std::byte>()));
 }
 
 }  // namespace tulle::cpu

@@ -68,7 +68,8 @@ class Reader {
 
 Tensor map_blocks(BlockLoop loop, Yields yields, const Tensor& x, const Tensor& y, const Tensor& z,
                   Constants constants) {
-  Tensor out = Tensor::allocate(map_shape(x, y, z), result_type(yields, x.dtype()));
+  Tensor out =
+      Tensor::reuse_or_allocate({&x, &y}, map_shape(x, y, z), result_type(yields, x.dtype()));
   const int64_t count = out.numel();
   const DType compute = compute_type(x.dtype());
   const int64_t value_bytes = size_of(compute);

@@ -20,6 +20,8 @@ struct Words {
 
 HWY_INLINE Words operator*(Words a, Words b) { return Words(hn::Mul(a.v, b.v)); }
 HWY_INLINE Words operator^(Words a, Words b) { return Words(hn::Xor(a.v, b.v)); }
+HWY_INLINE Words operator&(Words a, Words b) { return Words(hn::And(a.v, b.v)); }
+HWY_INLINE bool is_zero(Words a) { return hn::AllBits0(Words::Tag(), a.v); }
 HWY_INLINE Words multiply_high(Words a, Words b) { return Words(hn::MulHigh(a.v, b.v)); }
 
 #include "tulle/backends/philox-inl.h"
@@ -46,60 +48,47 @@ HWY_FLATTEN void generate(RandomKey key, int64_t first, int64_t count, Block& wo
   }
 }
 
-// Calls `use(first, count, values)` for blocks that cover the first `total` values of a stream.
-template <class T, class Use>
-void for_each_uniform_block(RandomKey key, int64_t total, uint64_t range, const Use& use) {
+template <class T>
+void fill(T* out, int64_t total, RandomKey key, uint64_t range) {
   constexpr int64_t kValues = kBlock / random::kWords<T>;
   const auto blocks = [&](int64_t begin, int64_t end) HWY_ATTR {
     alignas(64) Block words;
-    alignas(64) std::array<T, kValues> values;
     for (int64_t block = begin; block < end; ++block) {
       const int64_t count = std::min(kValues, total - block * kValues);
       generate(key, block * kBlock, count * random::kWords<T>, words);
       const auto word = [&](int64_t i) { return words[i]; };
-      for (int64_t i = 0; i < count; ++i) values[i] = random::uniform<T>(word, i, range);
-      use(block * kValues, count, values.data());
+      T* to = out + block * kValues;
+      for (int64_t i = 0; i < count; ++i) to[i] = random::uniform<T>(word, i, range);
     }
   };
   parallel_for((total + kValues - 1) / kValues, grain_for(2 * kBlock), blocks);
 }
 
 void Uniform(CpuContext&, const Tensor& out, Fresh<RandomKey> key, uint64_t range) {
-  visit<kUniformTypes>(out.dtype(), [&]<class T>() {
-    for_each_uniform_block<T>(key.get(), out.numel(), range,
-                              [&](int64_t first, int64_t count, T* values) {
-                                std::copy_n(values, count, out.mutable_data<T>() + first);
-                              });
-  });
+  visit<kUniformTypes>(
+      out.dtype(), [&]<class T>() { fill(out.mutable_data<T>(), out.numel(), key.get(), range); });
 }
 
-template <class T>
-void drop(const T* in, T* out, int64_t total, RandomKey key, double p) {
-  using P = PackOf<T>;
-  const auto apply = [=](int64_t first, int64_t count, const float* draws) HWY_ATTR {
-    const P threshold(static_cast<float>(p));
-    const P scale(1 / (1 - p));
-    for_each_pack<P>(0, count, [&](int64_t i, int64_t lanes) TULLE_INLINE {
-      const P kept = P::load(in + first + i, lanes) * scale;
-      where(P::load(draws + i, lanes) >= threshold, kept, 0).store(out + first + i, lanes);
-    });
+void DrawMask(CpuContext&, const Tensor& mask, Fresh<RandomKey> key, double p) {
+  constexpr Words::Tag kTag;
+  constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(kTag));
+  const int64_t words = mask.numel();
+  const auto packs = [&, out = raw<uint32_t>(mask)](int64_t begin,
+                                                    int64_t end) HWY_ATTR HWY_FLATTEN {
+    for (int64_t at = begin * kLanes; at < end * kLanes; at += kLanes) {
+      const Words kept = kept_bits(key.get(), Words(hn::Iota(kTag, static_cast<uint32_t>(at))),
+                                   static_cast<uint32_t>(at >> 32), random::threshold_of(p));
+      hn::StoreN(kept.v, kTag, out + at, words - at);
+    }
   };
-  for_each_uniform_block<float>(key, total, 0, apply);
-}
-
-Tensor Dropout(CpuContext&, const Tensor& x, Fresh<RandomKey> key, double p) {
-  Tensor out = Tensor::allocate(x.shape(), x.dtype());
-  visit<kFloatTypes>(x.dtype(), [&]<class T>() {
-    drop(x.data<T>(), out.mutable_data<T>(), x.numel(), key.get(), p);
-  });
-  return out;
+  parallel_for((words + kLanes - 1) / kLanes, grain_for(16 * kLanes), packs);
 }
 
 }  // namespace
 
 void register_random() {
   register_kernel(kUniform, "Uniform", kDense, kUniformTypes, Uniform);
-  register_kernel(kDropout, "Dropout", kDense, kFloatTypes, Dropout);
+  register_kernel(kDrawMask, "DrawMask", kDense, {DType::i32}, DrawMask);
 }
 
 }  // namespace tulle::cpu::HWY_NAMESPACE

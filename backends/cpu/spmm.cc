@@ -1,7 +1,6 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "tulle/core/pattern.h"
 
@@ -9,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/spmm.cc"
 #include <hwy/foreach_target.h>
 
-#include "tulle/backends/cpu/panel-inl.h"
+#include "tulle/backends/cpu/sweep-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tulle::cpu::HWY_NAMESPACE {
@@ -21,7 +20,6 @@ struct Problem {
   const int32_t* columns;
   const T* values;
   const T* b;
-  int64_t b_rows;
   const T* addend;  // Null if it is not read.
   int64_t addend_stride;
   T* out;
@@ -29,13 +27,6 @@ struct Problem {
   Blend blend;
   int64_t prefetch_end;  // The last entry, or 0 for no prefetching.
   bool streams;
-};
-
-// A panel's columns of b, in place or copied.
-template <class T>
-struct Source {
-  const T* data;
-  int64_t stride;
 };
 
 template <class T, class Columns>
@@ -107,21 +98,6 @@ HWY_NOINLINE HWY_FLATTEN void multiply_rows(const Problem<T>& problem, Columns p
   p.prefetch_end > 0 ? rows(std::true_type(), begin, end) : rows(std::false_type(), begin, end);
 }
 
-// A panel of b, with its rows side by side.
-template <class T, class Columns>
-Tensor copy_panel(const Problem<T>& p, Columns panel) {
-  constexpr int64_t kStride = Columns::kPacks * PackOf<T>::kLanes;
-  Tensor copy = Tensor::allocate({p.b_rows, kStride}, kDTypeOf<T>);
-  T* data = copy.mutable_data<T>();
-  parallel_for(p.b_rows, grain_for(kStride / 2), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      std::memcpy(data + row * kStride, p.b + row * p.width + panel.first,
-                  (panel.last - panel.first) * sizeof(T));
-    }
-  });
-  return copy;
-}
-
 // A vector's elements are scattered, so there is nothing to load a pack from.
 template <class T>
 void multiply_vector(const Problem<T>& problem, int64_t begin, int64_t end) {
@@ -157,41 +133,17 @@ void for_each_panel_of(int64_t width, const Body& body) {
 }
 
 template <class T>
-void multiply(const Problem<T>& p, int64_t rows) {
-  const auto in_parallel = [&](int64_t width, FunctionRef<void(int64_t, int64_t)> body) {
-    parallel_for_rows(p.offsets, rows, grain_for(2 + width / 8), [&](int64_t begin, int64_t end) {
-      body(begin, end);
-      if (p.streams) hwy::FlushStream();
-    });
-  };
-  if (p.width == 1)
-    return in_parallel(1, [&](int64_t begin, int64_t end) { multiply_vector(p, begin, end); });
-
-  // One panel of rows that lie a large power of two apart falls in few sets of each cache. A copy
-  // does not, and pays if each row is read often.
-  constexpr int64_t kReadsWorthACopy = 10;
-  const int64_t row_bytes = p.width * int64_t{sizeof(T)};
-  if (row_bytes % 1024 == 0 && p.offsets[rows] >= kReadsWorthACopy * p.b_rows) {
-    return for_each_panel_of<T>(p.width, [&](auto panel) {
-      const Tensor copy = copy_panel(p, panel);
-      const Source<T> b = {copy.data<T>(), copy.size(1)};
-      in_parallel(b.stride,
-                  [&](int64_t begin, int64_t end) { multiply_rows(p, panel, b, begin, end); });
-    });
+void multiply(const Problem<T>& p, const Pattern& pattern, const Tensor& b) {
+  if (p.width == 1) {
+    return parallel_for_rows(p.offsets, pattern.row_count(), grain_for(2),
+                             [&](int64_t begin, int64_t end) { multiply_vector(p, begin, end); });
   }
-
-  // Otherwise the panels take turns on a few rows, so that a row of b comes from memory in one
-  // piece.
-  const int64_t block = p.width > kMostPacks<T> * PackOf<T>::kLanes ? 256 : rows + p.offsets[rows];
-  in_parallel(p.width, [&](int64_t begin, int64_t end) {
-    for (int64_t last = begin; begin < end; begin = last) {
-      const int64_t* limit = p.offsets + std::min(end, begin + block);
-      last = std::lower_bound(p.offsets + begin + 1, limit, p.offsets[begin] + block) - p.offsets;
-      for_each_panel_of<T>(p.width, [&](auto panel) {
-        multiply_rows<T>(p, panel, {p.b + panel.first, p.width}, begin, last);
+  sweep<T>(
+      pattern, b, [](int64_t width, const auto& each) { for_each_panel_of<T>(width, each); },
+      [&](auto panel, Source<T> source, int64_t begin, int64_t end) {
+        multiply_rows(p, panel, source, begin, end);
+        if (p.streams) hwy::FlushStream();
       });
-    }
-  });
 }
 
 void Spmm(CpuContext&, const Tensor& a, const Tensor& b, const Tensor& addend, Blend blend,
@@ -208,7 +160,6 @@ void Spmm(CpuContext&, const Tensor& a, const Tensor& b, const Tensor& addend, B
         .columns = pattern.columns().data(),
         .values = a.data<T>(),
         .b = b.data<T>(),
-        .b_rows = b.size(0),
         .addend = adds ? addend.data<T>() : nullptr,
         .addend_stride = adds && addend.rank() == 2 ? width : 0,
         .out = out.mutable_data<T>(),
@@ -217,7 +168,7 @@ void Spmm(CpuContext&, const Tensor& a, const Tensor& b, const Tensor& addend, B
         .prefetch_end = is_worth_prefetching(pattern, b) ? pattern.nnz() - 1 : 0,
         // An output that the cache cannot keep need not be read in, nor push b out.
         .streams = is_aligned && out.numel() * kBytes > shared_cache_bytes() / 2};
-    multiply(problem, out.size(0));
+    multiply(problem, pattern, b);
   });
 }
 

@@ -21,6 +21,7 @@ void register_copy();
 void register_gemm();
 void register_indexing();
 void register_maps();
+void register_masks();
 void register_optimizers();
 void register_random();
 void register_reductions();

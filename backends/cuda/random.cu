@@ -14,34 +14,25 @@ void fill(CudaContext& context, T* out, int64_t count, Fresh<RandomKey> key, uin
   for_each(context, count, [=] TULLE_DEVICE(int64_t i) { out[i] = draw<T>(key, i, range); });
 }
 
-template <class T>
-void drop(CudaContext& context, Array<T> in, Array<T> out, int64_t count, Fresh<RandomKey> key,
-          double p) {
-  const auto threshold = static_cast<float>(p);
-  const Number<T> scale = 1 / (1 - p);
-  for_each(context, count, [=] TULLE_DEVICE(int64_t i) {
-    out.set(i, draw<float>(key, i, 0) >= threshold ? in[i] * scale : Number<T>(0));
-  });
-}
-
 void Uniform(CudaContext& context, const Tensor& out, Fresh<RandomKey> key, uint64_t range) {
   visit<kUniformTypes>(out.dtype(), [&]<class T>() {
     fill(context, out.mutable_data<T>(), out.numel(), key, range);
   });
 }
 
-Tensor Dropout(CudaContext& context, const Tensor& x, Fresh<RandomKey> key, double p) {
-  Tensor out = Tensor::allocate(x.shape(), x.dtype(), x.device());
-  visit<kFloatTypes>(
-      x.dtype(), [&]<class T>() { drop(context, Array<T>(x), Array<T>(out), x.numel(), key, p); });
-  return out;
+void DrawMask(CudaContext& context, const Tensor& mask, Fresh<RandomKey> key, double p) {
+  int32_t* words = mask.mutable_data<int32_t>();
+  const uint64_t threshold = random::threshold_of(p);
+  for_each(context, mask.numel(), [=] TULLE_DEVICE(int64_t i) {
+    words[i] = static_cast<int32_t>(random::mask_word(key.get(), i, threshold));
+  });
 }
 
 }  // namespace
 
 void register_random() {
   register_kernel(kUniform, "Uniform", kDense, kUniformTypes, Uniform);
-  register_kernel(kDropout, "Dropout", kDense, kFloatTypes, Dropout);
+  register_kernel(kDrawMask, "DrawMask", kDense, {DType::i32}, DrawMask);
 }
 
 }  // namespace tulle::cuda

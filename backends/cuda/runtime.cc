@@ -102,6 +102,7 @@ void install() {
   register_gemm();
   register_indexing();
   register_maps();
+  register_masks();
   register_optimizers();
   register_random();
   register_reductions();

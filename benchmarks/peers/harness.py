@@ -16,12 +16,10 @@ Step = Callable[[], object]
 
 def milliseconds(step: Step, device: torch.device, seconds: float) -> float:
     wait: Step = torch.cuda.synchronize if device.type == "cuda" else lambda: None
-    stop = time.perf_counter() + seconds
-    for _ in range(3):
+    stop = time.perf_counter() + seconds / 4
+    while time.perf_counter() < stop:
         step()
-        if time.perf_counter() > stop:
-            break
-    wait()
+        wait()
     times: list[float] = []
     stop = time.perf_counter() + seconds
     while (len(times) < 3 and sum(times) < 2) or (len(times) < 200 and time.perf_counter() < stop):

@@ -46,10 +46,13 @@ Positions filter(int64_t begin, int64_t end, const Keep& keep) {
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   Positions kept(starts.back());
-  partition.run([&](int64_t part, int64_t first, int64_t last) {
+  partition.run([&](int64_t part, int64_t first, int64_t) {
+    // Every candidate is written, and the next overwrites it unless it is kept: no branch to miss.
     int64_t* out = kept.mutable_data() + starts[part];
-    for (int64_t i = begin + first; i < begin + last; ++i) {
-      if (keep(i)) *out++ = i;
+    for (int64_t i = begin + first, *stop = kept.mutable_data() + starts[part + 1]; out < stop;
+         ++i) {
+      *out = i;
+      out += keep(i) ? 1 : 0;
     }
   });
   return kept;

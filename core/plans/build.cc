@@ -129,8 +129,18 @@ PatternPtr build_from_positions(const Shape& shape, const Positions& positions) 
   std::vector<Coordinates> coordinates;
   coordinates.reserve(shape.size());
   for (size_t dim = 0; dim < shape.size(); ++dim) {
-    coordinates.push_back(generate<int32_t>(
-        positions.size(), [&](int64_t i) { return positions[i] / strides[dim] % shape[dim]; }));
+    int32_t* out = coordinates.emplace_back(positions.size()).mutable_data();
+    parallel_for(positions.size(), kGrain, [&](int64_t begin, int64_t end) {
+      // The positions rise, so only one that leaves the last one's row needs a division.
+      const int64_t last_size = shape.back();
+      for (int64_t i = begin; i < end;) {
+        const int64_t row_start = positions[i] / last_size * last_size;
+        const int64_t place = row_start / strides[dim] % shape[dim];
+        const bool is_last = dim + 1 == shape.size();
+        for (; i < end && positions[i] - row_start < last_size; ++i)
+          out[i] = static_cast<int32_t>(is_last ? positions[i] - row_start : place);
+      }
+    });
   }
   return Pattern::from_sorted_coordinates(shape, std::move(coordinates));
 }

@@ -6,8 +6,11 @@ Tensor magnitude(const Tensor& x) { return cast(abs(x), x.dtype()); }
 
 Tensor times_i(const Tensor& x) { return internal::unary<formulas::TimesI>(x); }
 
-Tensor internal::apply_unary(const UnaryRule& rule, const Tensor& x, Constants constants) {
+Tensor internal::apply_unary(const UnaryRule& rule, const Tensor& x, Constants constants,
+                             Handle handle) {
   return on_values(x, [&](const Tensor& values) {
+    if (handle == Handle::spent && (rule.saves != Saves::input || !needs_gradient(values)))
+      values.give_up();
     Tensor out = dispatch(rule.value, values, {}, {}, constants);
     Tensor saved;
     if (rule.saves != Saves::nothing) saved = rule.saves == Saves::input ? values : out;
@@ -19,7 +22,7 @@ Tensor internal::apply_unary(const UnaryRule& rule, const Tensor& x, Constants c
         *grads[0] =
             cast(rule.composed_chain(cast(dout, wide.dtype()), wide, constants), saved.dtype());
       } else {
-        *grads[0] = dispatch(*rule.fused_chain, saved, dout, {}, constants);
+        *grads[0] = dispatch(*rule.fused_chain, saved, dout.give_up(), {}, constants);
       }
     });
     return out;

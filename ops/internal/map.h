@@ -31,15 +31,19 @@ struct UnaryRule {
   Saves saves;
 };
 
-Tensor apply_unary(const UnaryRule& rule, const Tensor& x, Constants constants);
+/// Whether the caller reads its handle on an operand again. If not, the result may take its memory.
+enum class Handle : bool { kept, spent };
+
+Tensor apply_unary(const UnaryRule& rule, const Tensor& x, Constants constants, Handle handle);
 
 /// A formula as an op on any layout, with derivatives of every order.
 template <class F>
-Tensor unary(const Tensor& x, Constants constants = {}) {
+Tensor unary(const Tensor& x, Constants constants = {}, Handle handle = Handle::kept) {
   const Call call(F::kName, {{"x", x}});
   const MapOp* fused = nullptr;
   if constexpr (F::kSaves != Saves::nothing) fused = &map_op<formulas::Chain<F>>();
-  return apply_unary({map_op<F>(), fused, F::template chain<Tensor>, F::kSaves}, x, constants);
+  return apply_unary({map_op<F>(), fused, F::template chain<Tensor>, F::kSaves}, x, constants,
+                     handle);
 }
 
 }  // namespace internal

@@ -65,13 +65,6 @@ Tensor zeros_from(const Tensor& x) {
   return out;
 }
 
-// The mask is drawn again for the backward pass, which costs less than storing and reading it.
-Tensor drop(const Tensor& x, Fresh<RandomKey> key, double p) {
-  Tensor out = dispatch(kDropout, x, key, p);
-  record(out, {x}, [key, p](const Tensor& dout, Grads grads) { *grads[0] = drop(dout, key, p); });
-  return out;
-}
-
 Tensor sum_to(const Tensor& x, const Shape& shape) {
   if (x.shape() == shape) return x;
   if (element_count(shape) == 1) return reshape(sum(x), shape);

@@ -29,9 +29,6 @@ Tensor scalar_like(const Tensor& x, double value);
 /// 0 · x, without reading x: zeros that still lead a tape to x.
 Tensor zeros_from(const Tensor& x);
 
-/// Dropout with a given key, so that the same mask can be drawn again.
-Tensor drop(const Tensor& x, Fresh<RandomKey> key, double p);
-
 /// Undoes a broadcast in a gradient.
 Tensor sum_to(const Tensor& x, const Shape& shape);
 

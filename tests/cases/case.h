@@ -76,6 +76,9 @@ inline constexpr std::array kLayouts = {Layout::dense, Layout::coo, Layout::csr}
 Tensor random_input(const Input& input, DType dtype, std::mt19937& random,
                     const Tensor& first = {});
 
+/// What dropout multiplies element `index` by, in a generator's first draw.
+double dropout_factor(uint64_t seed, int64_t index, double p);
+
 /// The elements of an input of indices.
 reference::Index places(const Array& index);
 

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "tests/cases/case.h"
-#include "tulle/backends/random.h"
 
 namespace tulle::cases {
 namespace {
@@ -65,8 +64,7 @@ AttentionDropout seeded(double p) {
 Array attended(const Array& scores, const Array& mask, const Array& values, double p) {
   Array weights = map(log_softmax(on_mask(scores, mask), 1), [](Number z) { return std::exp(z); });
   for (int64_t index = 0; Cell& cell : weights.cells) {
-    const auto word = [](int64_t i) { return random::word({kSeed, 0}, i); };
-    if (cell.stored) cell.value *= random::uniform<float>(word, index++, 0) >= p ? 1 / (1 - p) : 0;
+    if (cell.stored) cell.value *= dropout_factor(kSeed, index++, p);
   }
   return over_columns(messages(weights, values), reference::sum_of);
 }

@@ -47,9 +47,9 @@ void add_random(Table& table) {
                    false});
 }
 
-Array dropped(Array x) {
+Array dropped(Array x, double p) {
   for (int64_t index = 0; Cell& cell : x.cells) {
-    if (cell.stored) cell.value *= draw<float>(0, index++) >= 0.25 ? 1 / 0.75 : 0;
+    if (cell.stored) cell.value *= dropout_factor(kSeed, index++, p);
   }
   return x;
 }
@@ -119,6 +119,20 @@ void add_losses(Table& table) {
 
 }  // namespace
 
+// Spells out all 32 digits of the element's fraction, where the kernels stop as soon as they can.
+double dropout_factor(uint64_t seed, int64_t index, double p) {
+  double fraction = 0;
+  double weight = 1;
+  for (uint32_t round = 0; round < 8; ++round) {
+    for (const uint32_t word :
+         random::philox<uint32_t>({static_cast<uint32_t>(index / 32), round << 28, 0, 0}, seed)) {
+      weight /= 2;
+      fraction += weight * (word >> index % 32 & 1);
+    }
+  }
+  return fraction >= p ? 1 / (1 - p) : 0;
+}
+
 void add_training(Table& table) {
   add_losses(table);
   for (const Shape& shape : std::vector<Shape>{{7}, {3, 37}, {2, 2, 90}, {0, 4}, {3, 1}}) {
@@ -138,11 +152,13 @@ void add_training(Table& table) {
        TULLE_EXPECT(drawn(x[0].shape, [](int64_t i) { return draw<int64_t>(0, i, 10) - 3; }))});
   for (const Input& input :
        {dense({3, 7}), dense({1100}), in(Layout::csr, {5, 7}), in(Layout::coo, {5, 7})}) {
-    table.push_back({"dropout",
-                     kFloatTypes,
-                     {input},
-                     TULLE_RUN(Generator(kSeed).dropout(x[0], 0.25, Mode::train)),
-                     TULLE_EXPECT(dropped(x[0]))});
+    for (const double p : {0.25, 0.6, 1.0}) {
+      table.push_back({fmt::format("dropout of {}", p),
+                       kFloatTypes,
+                       {input},
+                       TULLE_RUN(Generator(kSeed).dropout(x[0], p, Mode::train)),
+                       TULLE_EXPECT(dropped(x[0], p))});
+    }
   }
   for (const auto [rows, classes] : {std::pair(3, 7), {19, 2}, {5, 41}, {2, 1}}) {
     const auto expected = [=](const Arrays& x) {

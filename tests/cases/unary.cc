@@ -11,7 +11,7 @@ using reference::Number;
 struct Row {
   std::string op;
   DTypes types;
-  Tensor (*run)(const Tensor&);
+  std::function<Tensor(const Tensor&)> run;
   Number (*expected)(Number);
   double low = -2;
   double high = 2;
@@ -49,7 +49,6 @@ std::vector<Row> rows() {
       {"log", kInexact, log, COMPLEX(std::log(x)), 0.2, 4},
       {"log1p", kInexact, log1p, COMPLEX(std::log(1.0 + x)), -0.7, 2},
       {"sigmoid", kInexact, sigmoid, COMPLEX(1.0 / (1.0 + std::exp(-x)))},
-      {"sign", kInexact, sign, COMPLEX(x / std::abs(x))},
       {"pow 2.5", kInexact, OP(pow(x, 2.5)), COMPLEX(std::pow(x, 2.5)), 0.2, 2},
       {"pow 3", kInexact, OP(pow(x, 3)), COMPLEX(x * x * x)},
       {"pow 0.5", kInexact, OP(pow(x, 0.5)), COMPLEX(std::sqrt(x)), 0.2, 2},
@@ -67,6 +66,7 @@ std::vector<Row> rows() {
       {"neg", kNumberTypes, neg, COMPLEX(-x)},
       {"square", kNumberTypes, square, COMPLEX(x * x)},
       {"abs", kNumberTypes, abs, COMPLEX(std::abs(x))},
+      {"sign", kNumberTypes, sign, COMPLEX(x == 0.0 ? x : x / std::abs(x))},
       {"conj", kNumberTypes, conj, COMPLEX(std::conj(x))},
       {"real", kNumberTypes, real, COMPLEX(x.real())},
       {"imag", kNumberTypes, imag, COMPLEX(x.imag())},
