@@ -4,12 +4,13 @@
 #include <map>
 
 #include "tulle/core/check.h"
-#include "tulle/core/error.h"
+#include "tulle/io/internal/errors.h"
 #include "tulle/ops/create.h"
 
 namespace tulle::io {
 namespace {
 
+using internal::refuse;
 using optim::Optimizer;
 using Path = std::filesystem::path;
 
@@ -50,14 +51,13 @@ std::vector<std::string> names_of(const Optimizer& optimizer, const NamedTensors
   return names;
 }
 
-Metadata users_part(const Path& path, Metadata metadata) {
+Metadata user_metadata(const Path& path, Metadata metadata) {
   const auto version = metadata.find(kVersionKey);
   if (version == metadata.end())
-    throw Error(path.string() +
-                ": this is not a Tulle checkpoint; read_safetensors gives its tensors");
+    refuse("{}: this is not a Tulle checkpoint; read_safetensors gives its tensors", path.string());
   if (version->second != kVersion) {
-    throw Error(fmt::format("{}: the checkpoint has format {:?}, and this Tulle reads up to {}",
-                            path.string(), version->second, kVersion));
+    refuse("{}: the checkpoint has format {:?}, and this Tulle reads up to {}", path.string(),
+           version->second, kVersion);
   }
   std::erase_if(metadata, [](const auto& item) { return item.first.starts_with(kReserved); });
   return metadata;
@@ -145,7 +145,7 @@ void detail::save_checkpoint(const Path& path, const NamedTensors& state, const 
 Metadata detail::load_checkpoint(const Path& path, const NamedTensors& state,
                                  const Training* training) {
   const Safetensors file = read_safetensors(path);
-  Metadata metadata = users_part(path, file.metadata);
+  Metadata metadata = user_metadata(path, file.metadata);
   NamedTensors of_model;
   std::map<std::string, Tensor> of_training;
   for (const NamedTensor& item : file.tensors) {
@@ -155,21 +155,19 @@ Metadata detail::load_checkpoint(const Path& path, const NamedTensors& state,
       of_model.push_back(item);
     }
   }
-  try {
+  internal::within(path.string(), [&] {
     // A model that does not fit is the likelier mistake, so it is named first.
     const std::vector<Tensor> values = nn::detail::fitted_values(state, of_model);
     const auto steps = training ? plan_resumption(std::move(of_training), state, *training)
                                 : std::vector<std::function<void()>>();
     for (size_t i = 0; i < state.size(); ++i) state[i].tensor.rebind(values[i]);
     for (const auto& step : steps) step();
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  });
   return metadata;
 }
 
 Metadata read_checkpoint_metadata(const Path& path) {
-  return users_part(path, read_safetensors_metadata(path));
+  return user_metadata(path, read_safetensors_metadata(path));
 }
 
 }  // namespace tulle::io

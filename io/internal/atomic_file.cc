@@ -9,8 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "tulle/core/check.h"
-#include "tulle/core/error.h"
+#include "tulle/io/internal/errors.h"
 
 namespace tulle::io::internal {
 
@@ -22,7 +21,7 @@ AtomicFile::AtomicFile(const std::filesystem::path& path, Compression compressio
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode))
-    throw Error(name_ + ": cannot be written: it is not a regular file");
+    refuse("{}: cannot be written: it is not a regular file", name_);
 
   const std::string name = fmt::format("{}.{:08x}.tmp", target_.string(), std::random_device()());
   descriptor_ = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -70,9 +69,9 @@ void AtomicFile::discard() noexcept {
 
 void AtomicFile::check(bool succeeded) {
   if (succeeded) return;
-  const std::string cause = std::generic_category().message(errno);
+  const std::string cause = errno_text();
   discard();
-  throw Error(fmt::format("{}: cannot be written: {}", name_, cause));
+  refuse("{}: cannot be written: {}", name_, cause);
 }
 
 }  // namespace tulle::io::internal

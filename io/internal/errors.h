@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cerrno>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "tulle/core/check.h"
@@ -15,6 +18,12 @@ template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(fmt::format_string<Args...> cause,
                                                    Args&&... args) {
   throw Error(fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// Throws "path:line: cause". Line 0 is the whole file.
+[[noreturn]] inline void refuse_at(std::string_view path, int64_t line, std::string_view cause) {
+  if (line == 0) refuse("{}: {}", path, cause);
+  refuse("{}:{}: {}", path, line, cause);
 }
 
 /// Calls `body`, and turns its errors into "place: cause".
@@ -31,6 +40,9 @@ template <class Body>
 auto while_writing(const std::filesystem::path& path, const Body& body) {
   return within(path.string() + ": cannot be written", body);
 }
+
+/// Why this thread's last system call failed.
+inline std::string errno_text() { return std::generic_category().message(errno); }
 
 /// Text from a file as it goes into a message: in quotes, short, and with nothing unprintable.
 inline std::string excerpt(std::string_view text) {

@@ -68,11 +68,6 @@ std::string_view TextFile::next_lines() {
   return std::exchange(lines_, {});
 }
 
-void TextFile::fail_at(int64_t line, std::string_view cause) const {
-  throw Error(line == 0 ? fmt::format("{}: {}", path_, cause)
-                        : fmt::format("{}:{}: {}", path_, line, cause));
-}
-
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

@@ -33,7 +33,9 @@ class TextFile {
   int64_t line() const { return line_; }
 
   /// Throws "path:line: cause".
-  [[noreturn]] void fail_at(int64_t line, std::string_view cause) const;
+  [[noreturn]] void fail_at(int64_t line, std::string_view cause) const {
+    refuse_at(path_, line, cause);
+  }
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
     fail_at(line_, fmt::format(cause, std::forward<Args>(args)...));

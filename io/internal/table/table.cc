@@ -173,8 +173,4 @@ std::string Table::why_no_number(size_t column) const {
                      excerpt(names_[column]));
 }
 
-void Table::fail_at(int64_t line, std::string_view cause) const {
-  refuse("{}{}: {}", path_, line == 0 ? "" : fmt::format(":{}", line), cause);
-}
-
 }  // namespace tulle::io::internal

@@ -47,7 +47,9 @@ class Table {
   std::string why_no_number(size_t column) const;
 
   /// Line 0 is the whole file.
-  [[noreturn]] void fail_at(int64_t line, std::string_view cause) const;
+  [[noreturn]] void fail_at(int64_t line, std::string_view cause) const {
+    refuse_at(path_, line, cause);
+  }
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
     fail_at(line(), fmt::format(cause, std::forward<Args>(args)...));
