@@ -1,6 +1,7 @@
 #include "tulle/io/integer_list.h"
 
 #include "tulle/core/error.h"
+#include "tulle/io/internal/fields.h"
 #include "tulle/io/internal/text_file.h"
 #include "tulle/ops/create.h"
 

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "tulle/io/internal/fields.h"
 #include "tulle/io/internal/table/cells.h"
 #include "tulle/io/internal/table/numbering.h"
 #include "tulle/io/internal/table/table.h"
-#include "tulle/io/internal/text_file.h"
 #include "tulle/ops/create.h"
 
 namespace tulle::io {

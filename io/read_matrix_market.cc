@@ -7,6 +7,7 @@
 #include "tulle/core/error.h"
 #include "tulle/core/parallel.h"
 #include "tulle/io/internal/entries.h"
+#include "tulle/io/internal/fields.h"
 #include "tulle/io/internal/matrix_market_header.h"
 #include "tulle/io/internal/quick_numbers.h"
 #include "tulle/io/matrix_market.h"
@@ -208,7 +209,7 @@ class LineParser {
       if constexpr (std::is_integral_v<T>) {
         return internal::parse_integer(field);
       } else {
-        return rounds_to_float_ ? internal::parse_float(field) : internal::parse_real(field);
+        return rounds_to_float_ ? internal::parse_f32(field) : internal::parse_f64(field);
       }
     }();
     if (!fits(value, overflow_)) {

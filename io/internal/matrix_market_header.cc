@@ -5,6 +5,7 @@
 
 #include "tulle/core/error.h"
 #include "tulle/core/pattern.h"
+#include "tulle/io/internal/fields.h"
 
 namespace tulle::io::internal {
 namespace {

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "tulle/io/internal/text_file.h"
+#include "tulle/io/internal/fields.h"
 
 namespace tulle::io::internal {
 namespace {
