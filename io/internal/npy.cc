@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-struct NamedType {
-  std::string_view name;
-  StoredType type;
-};
-
 // A type is written under the first name that it has here.
 constexpr std::array<NamedType, 14> kTypes = {{
     {"f2", {DType::f16}},
@@ -148,8 +143,7 @@ NpyHeader NpyHeader::read(ByteSource& source) {
 NpyHeader NpyHeader::of(const Tensor& x) {
   if (!x.defined()) refuse("the tensor is undefined");
   if (x.is_sparse()) refuse("the tensor is {}; use write_scipy_npz or to_dense", describe(x));
-  const auto* known =
-      std::ranges::find(kTypes, x.dtype(), [](const NamedType& type) { return type.type.dtype; });
+  const auto* known = std::ranges::find(kTypes, x.dtype(), &NamedType::dtype);
   if (known == kTypes.end()) refuse("NumPy has no {}; use cast(x, DType::f32)", x.dtype());
   return {fmt::format("{}{}", size_of(x.dtype()) == 1 ? '|' : '<', known->name), false, x.shape()};
 }

@@ -17,11 +17,6 @@ constexpr char kMetadataName[] = "__metadata__";
 constexpr char kLayoutsKey[] = "tulle.layouts";
 constexpr uint64_t kLongestHeader = 100'000'000;  // The format's own limit.
 
-struct NamedType {
-  std::string_view name;
-  StoredType type;
-};
-
 // A type is written under the first name that it has here.
 constexpr std::array<NamedType, 14> kTypes = {{
     {"F16", {DType::f16}},
@@ -147,8 +142,7 @@ std::string header_text(const SafetensorsHeader& header) {
       array.type = {DType::f64};
       array.shape.push_back(2);
     }
-    const auto* known = std::ranges::find(kTypes, array.type.dtype,
-                                          [](const NamedType& x) { return x.type.dtype; });
+    const auto* known = std::ranges::find(kTypes, array.type.dtype, &NamedType::dtype);
     const int64_t end = array.begin + stored_bytes(array.shape, array.type);
     add(array.name,
         {{"dtype", known->name}, {"shape", array.shape}, {"data_offsets", {array.begin, end}}});

@@ -21,6 +21,14 @@ struct StoredType {
   bool is_native() const { return bytes == size_of(dtype) && !is_unsigned && !is_big_endian; }
 };
 
+/// A row of a format's table of types.
+struct NamedType {
+  std::string_view name;
+  StoredType type;
+
+  DType dtype() const { return type.dtype; }
+};
+
 /// Throws if no tensor can have this shape.
 int64_t stored_bytes(const Shape& shape, const StoredType& type);
 

@@ -11,10 +11,8 @@ TextFile::TextFile(const std::filesystem::path& path)
       file_(path),
       buffer_(std::make_unique_for_overwrite<char[]>(kBlockBytes + 1 + kSlackBytes)) {
   read_block();
-  if (lines_.starts_with("\xFF\xFE") || lines_.starts_with("\xFE\xFF")) {
-    fail_at(1, "the text is UTF-16; save it as UTF-8");
-  }
-  if (lines_.starts_with("\xEF\xBB\xBF")) lines_.remove_prefix(3);
+  if (has_utf16_mark(lines_)) fail_at(1, "the text is UTF-16; save it as UTF-8");
+  if (lines_.starts_with(kUtf8Mark)) lines_.remove_prefix(kUtf8Mark.size());
 }
 
 void TextFile::read_block() {

@@ -11,6 +11,12 @@
 
 namespace tulle::io::internal {
 
+/// Byte-order marks.
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+inline bool has_utf16_mark(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
 /// A text file, plain or gzip, read a few megabytes at a time. Lines may end in LF, CRLF or CR.
 class TextFile {
  public:

@@ -8,12 +8,12 @@
 
 #include "tulle/io/bytes.h"
 #include "tulle/io/internal/errors.h"
+#include "tulle/io/internal/text_file.h"
 
 namespace tulle::io::internal {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{1} << 16;
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 // Gives whether all of `bytes` was in that encoding. `text` gets what came before a fault.
 bool convert(std::string& bytes, const std::string& encoding, std::string& text) {
@@ -48,7 +48,7 @@ std::string decoded_text(const std::filesystem::path& path, const std::string& e
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0"))
     refuse("{}: this is a workbook or an archive; save the sheet as CSV", path.string());
   std::string name = bytes.starts_with(kUtf8Mark) ? "UTF-8" : encoding;
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) name = "UTF-16";
+  if (has_utf16_mark(bytes)) name = "UTF-16";
 
   std::string text;
   text.reserve(bytes.size() + 1);
