@@ -68,7 +68,7 @@ class Touched {
 };
 
 // Where the f32 copy of a half weight no longer rounds to it, the weight was set by hand.
-Tensor precise(const Tensor& weight, const Tensor& master) {
+Tensor with_master_precision(const Tensor& weight, const Tensor& master) {
   return master.defined()
              ? where(cast(master, weight.dtype()) == weight, master, cast(weight, DType::f32))
              : weight;
@@ -149,7 +149,7 @@ void Optimizer::step(const std::vector<Tensor>& gradients) {
     if (has_variance(shared_->rule_of(i))) state.variance = fitted(state.variance, weight);
     state.master = is_half(weight.dtype()) ? fitted(state.master, weight) : Tensor();
     const Touched& part = touched.emplace_back(gradients[i], weight);
-    all.push_back({precise(part.of(weight), part.of(state.master)),
+    all.push_back({with_master_precision(part.of(weight), part.of(state.master)),
                    part.of(state.mean),
                    part.of(state.variance),
                    cast(gradients[i].stored_values(), compute_type(weight.dtype())),

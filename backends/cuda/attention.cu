@@ -116,12 +116,12 @@ void attention_grad(CudaContext& context, const Tensor& dout, const Attended& sa
                 });
 }
 
-Tensor for_each_head(const Pattern& pattern, const Tensor& like) {
+Tensor allocate_scores(const Pattern& pattern, const Tensor& like) {
   return Tensor::allocate({pattern.nnz(), like.size(1)}, like.dtype(), like.device());
 }
 
 Tensor HeadDots(CudaContext& context, const Tensor& u, const Tensor& v, const Pattern& pattern) {
-  Tensor out = for_each_head(pattern, u);
+  Tensor out = allocate_scores(pattern, u);
   visit<kWideFloatTypes>(u.dtype(), [&]<class T>() {
     dots(context, EntryPairs<T>(pattern, u, v), Array<T>(Tensor()), 1, out);
   });
@@ -130,7 +130,7 @@ Tensor HeadDots(CudaContext& context, const Tensor& u, const Tensor& v, const Pa
 
 Tensor AttentionWeights(CudaContext& context, const Tensor& queries, const Tensor& keys,
                         const Scoring& scoring) {
-  Tensor out = for_each_head(scoring.pattern, queries);
+  Tensor out = allocate_scores(scoring.pattern, queries);
   visit<kWideFloatTypes>(out.dtype(), [&]<class T>() {
     attention_weights(context, EntryPairs<T>(scoring.pattern, queries, keys), scoring, out);
   });
@@ -139,7 +139,7 @@ Tensor AttentionWeights(CudaContext& context, const Tensor& queries, const Tenso
 
 Tensor AttentionGrad(CudaContext& context, const Tensor& dout, const Attended& saved,
                      const Scoring& scoring) {
-  Tensor out = for_each_head(scoring.pattern, dout);
+  Tensor out = allocate_scores(scoring.pattern, dout);
   visit<kWideFloatTypes>(out.dtype(),
                          [&]<class T>() { attention_grad<T>(context, dout, saved, scoring, out); });
   return out;

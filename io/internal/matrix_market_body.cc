@@ -112,7 +112,7 @@ class LineParser {
     if (!quick::take_number(at, part) || !fits(part, overflow_)) return false;
     if constexpr (!std::is_integral_v<Part>) {
       if (rounds_to_float_) {
-        if (!quick::rounds_again(part)) return false;
+        if (!quick::can_round_to_float(part)) return false;
         part = static_cast<float>(part);
       }
     }

@@ -97,7 +97,7 @@ inline bool round_to_double(uint64_t whole, int64_t exponent, uint64_t& bits) {
 
 /// Whether a float rounded from this is what its digits would round to. That fails only just
 /// halfway between two floats, and a subnormal float has its halves elsewhere.
-inline bool rounds_again(double value) {
+inline bool can_round_to_float(double value) {
   constexpr int kDropped = std::numeric_limits<double>::digits - std::numeric_limits<float>::digits;
   return std::bit_cast<uint64_t>(value) << (64 - kDropped) != uint64_t{1} << 63 &&
          (std::abs(value) >= std::numeric_limits<float>::min() || value == 0);

@@ -36,8 +36,8 @@ class Sample {
       cells += row.cells.size();
       if (cells > kSampleCells && rows_.size() > 2 * kMostTitleRows) break;
     }
-    size_ = typical([](const Row& x) { return x.cells.size(); });
-    width_ = typical(&Row::width);
+    usual_cells_ = most_common([](const Row& x) { return x.cells.size(); });
+    usual_width_ = most_common(&Row::width);
   }
 
   const std::vector<Row>& rows() const { return rows_; }
@@ -54,16 +54,18 @@ class Sample {
     const auto is_split = [](const Row& row) { return row.cells.size() > 1 && row.flaw.empty(); };
     return 2 * std::ranges::count_if(body(), is_split) >= std::ssize(body());
   }
-  /// How many cells most rows have, and how many rows have another number.
-  size_t size() const { return size_; }
+  size_t usual_cells() const { return usual_cells_; }
+  /// How many rows have another number of cells.
   int64_t odd_rows() const {
-    return std::ranges::count_if(
-        rows_, [&](const Row& row) { return row.cells.size() != size_ && !row.may_be_comment; });
+    return std::ranges::count_if(rows_, [&](const Row& row) {
+      return row.cells.size() != usual_cells_ && !row.may_be_comment;
+    });
   }
 
   /// Whether a row has the table's shape. A spreadsheet pads a title with empty cells.
   bool fits(const Row& row) const {
-    return (row.cells.size() == size_ || row.width() == width_) && 2 * row.filled() > width_;
+    return (row.cells.size() == usual_cells_ || row.width() == usual_width_) &&
+           2 * row.filled() > usual_width_;
   }
 
   /// The header that the reader knows by its names, if no data comes before it.
@@ -131,7 +133,7 @@ class Sample {
  private:
   std::span<const Row> below(size_t place) const { return std::span(rows_).subspan(place + 1); }
 
-  size_t typical(const std::function<size_t(const Row&)>& measure) const {
+  size_t most_common(const std::function<size_t(const Row&)>& measure) const {
     std::map<size_t, int, std::greater<>> counts;
     for (const Row& row : body()) ++counts[measure(row)];
     const auto most = std::ranges::max_element(counts, {}, [](const auto& x) { return x.second; });
@@ -141,8 +143,8 @@ class Sample {
   RowReader start_;
   const Clues* clues_;
   std::vector<Row> rows_;
-  size_t size_;
-  size_t width_;
+  size_t usual_cells_;
+  size_t usual_width_;
 };
 
 bool first_cells_hold(const Sample& sample, char c) {
@@ -157,7 +159,7 @@ bool first_cells_hold(const Sample& sample, char c) {
 
 // As in "a b 0,5".
 bool commas_are_decimal(const Sample& at_blanks) {
-  if (at_blanks.size() < 3) return false;
+  if (at_blanks.usual_cells() < 3) return false;
   return std::ranges::all_of(at_blanks.body(), [](const Row& row) {
     for (size_t i = 0; i < row.cells.size(); ++i) {
       if (row.cells[i].find(',') != std::string::npos && (i < 2 || !is_number(row.cells[i])))
@@ -171,14 +173,14 @@ bool commas_are_decimal(const Sample& at_blanks) {
 bool mixes_blanks(const std::string& path, const Sample& at_tabs, const Sample& at_blanks) {
   if (at_blanks.odd_rows() > 0) return false;
   if (at_tabs.odd_rows() > 0) return true;
-  if (at_blanks.size() <= at_tabs.size()) return false;
+  if (at_blanks.usual_cells() <= at_tabs.usual_cells()) return false;
   const auto are_numbers_from = [&](size_t column) {
     return std::ranges::all_of(at_blanks.body(), [&](const Row& row) {
       return row.may_be_comment ||
              std::ranges::all_of(std::span(row.cells).subspan(column), is_number);
     });
   };
-  if (at_blanks.size() != 3 || !are_numbers_from(2)) return false;
+  if (at_blanks.usual_cells() != 3 || !are_numbers_from(2)) return false;
   if (!are_numbers_from(0)) refuse_delimiters(path, at_tabs, at_blanks);
   return true;
 }
