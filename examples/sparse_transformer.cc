@@ -4,7 +4,6 @@
 #include <tulle/tulle.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "examples/common/program.h"
 #include "examples/common/progress.h"

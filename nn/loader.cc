@@ -9,10 +9,11 @@
 #include <thread>
 
 #include "tulle/autograd/tape.h"
+#include "tulle/core/check.h"
+#include "tulle/core/dispatch.h"
 #include "tulle/core/parallel.h"
 #include "tulle/core/plans/reindex.h"
 #include "tulle/ops/indexing.h"
-#include "tulle/ops/internal/support.h"
 #include "tulle/ops/random.h"
 #include "tulle/ops/reshape.h"
 

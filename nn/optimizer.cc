@@ -1,6 +1,5 @@
 #include "tulle/nn/optimizer.h"
 
-#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 

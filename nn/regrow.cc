@@ -9,9 +9,7 @@
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/compare.h"
 #include "tulle/ops/convert.h"
-#include "tulle/ops/reshape.h"
 #include "tulle/ops/sparse.h"
-#include "tulle/ops/unary.h"
 
 namespace tulle::nn {
 

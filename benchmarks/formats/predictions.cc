@@ -4,7 +4,6 @@
 
 #include "benchmarks/harness.h"
 #include "examples/common/program.h"
-#include "tulle/io/safetensors.h"
 
 using namespace tulle;
 

@@ -3,15 +3,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <fstream>
 #include <sstream>
 
 #include "benchmarks/harness.h"
 #include "examples/common/program.h"
-#include "tulle/io/edge_list.h"
-#include "tulle/io/numpy.h"
-#include "tulle/io/safetensors.h"
 
 using namespace tulle;
 using Complex = std::complex<double>;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tulle/nn/node_features.h>
 #include <tulle/tulle.h>
 
 #include <cstdint>

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <tulle/io/numpy.h>
 
 #include "examples/common/node_dataset.h"
 #include "examples/scaling/large_dataset.h"

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
-#include <tulle/io/checkpoint.h>
 
 #include <chrono>
 #include <cmath>

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "tulle/io/internal/table/cells.h"
 #include "tulle/io/internal/table/decode.h"
