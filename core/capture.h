@@ -73,7 +73,9 @@ class Capture {
 
   // For Storage and Tensor. Memory that is freed while recording is reused within the step alone.
   void* allocate(size_t bytes);
+  /// Offers freed memory. Gives false if it is not the step's own, and the caller must release it.
   bool keeps(void* memory, size_t bytes);
+  /// Notes that the step reads or writes a storage.
   void uses(const std::shared_ptr<Storage>& storage);
 
  private:

@@ -16,6 +16,7 @@ template <class... Args>
   Call::fail(fmt::format(cause, std::forward<Args>(args)...));
 }
 
+/// Fails unless the condition holds. The arguments are evaluated either way.
 template <class... Args>
 void require(bool condition, fmt::format_string<Args...> cause, Args&&... args) {
   if (!condition) fail(cause, std::forward<Args>(args)...);

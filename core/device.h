@@ -7,6 +7,7 @@
 
 namespace tulle {
 
+/// A kind of device, which has kernels of its own.
 enum class Backend : uint8_t { cpu, cuda };
 
 inline constexpr size_t kBackendCount = 2;

@@ -81,6 +81,7 @@ inline constexpr DTypes kComplexTypes = {DType::c64, DType::c128};
 inline constexpr DTypes kIntegerTypes = {DType::i32, DType::i64};
 /// The types that have gradients.
 inline constexpr DTypes kInexactTypes = kFloatTypes | kComplexTypes;
+/// The real numbers.
 inline constexpr DTypes kOrderedTypes = kFloatTypes | kIntegerTypes;
 inline constexpr DTypes kComparableTypes = kOrderedTypes | DTypes{DType::boolean};
 inline constexpr DTypes kNumberTypes = kInexactTypes | kIntegerTypes;
@@ -103,6 +104,7 @@ constexpr DType compute_type(DType dtype) {
   return dtype == DType::boolean ? DType::i32 : dtype;
 }
 
+/// The compute_type of each.
 constexpr DTypes compute_types(DTypes types) {
   DTypes result = {};
   for (size_t i = 0; i < kDTypeCount; ++i) {

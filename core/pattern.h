@@ -40,6 +40,7 @@ class Pattern {
   static PatternPtr from_sorted_rows(Shape shape, Positions offsets, Coordinates columns);
   /// The entries of `halo.plain`, with that halo.
   static PatternPtr from_halo(Halo halo);
+  /// For std::make_shared. Only the functions above can make a Key.
   Pattern(Key, Shape shape, std::vector<Coordinates> coordinates, Positions offsets);
 
   const Shape& shape() const { return shape_; }
@@ -58,6 +59,7 @@ class Pattern {
   /// Row r holds the entries from offsets[r] up to offsets[r + 1].
   const Positions& offsets() const;
 
+  /// Set for one process's rows of a split graph.
   const std::optional<Halo>& halo() const { return halo_; }
 
   /// What has been worked out from this pattern and kept.

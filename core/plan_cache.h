@@ -31,6 +31,7 @@ class PlanCache : public std::enable_shared_from_this<PlanCache> {
   static constexpr size_t kMostKeyedPlans = 16;
   static constexpr int kLongestChain = 8;
 
+  /// The kept plan of this type and key, or else what `build()` gives, which is then kept.
   template <class Build, class Plan = std::invoke_result_t<Build>>
   std::shared_ptr<const Plan> get(const PlanKey& key, const Build& build) {
     return std::static_pointer_cast<const Plan>(find_or_build(typeid(Plan), key, [&] {

@@ -39,6 +39,7 @@ struct Layouts {
   friend constexpr bool operator==(Layouts, Layouts) = default;
 };
 
+/// For a kernel whose first two tensors are dense.
 inline constexpr std::optional<Layouts> kDense = Layouts();
 /// For a kernel that serves whatever layouts have no kernel of their own.
 inline constexpr std::optional<Layouts> kAnyLayout = std::nullopt;

@@ -7,6 +7,7 @@
 
 namespace tulle {
 
+/// The size of each dimension, outermost first.
 using Shape = std::vector<int64_t>;
 /// Steps between neighbours along each dimension, in elements. 0 repeats a value.
 using Strides = std::vector<int64_t>;

@@ -15,8 +15,10 @@ class Tracer {
   static Tracer* install(Tracer* tracer);
 
   virtual ~Tracer() = default;
+  /// As each Call begins and ends.
   virtual void enter(const Call& call) = 0;
   virtual void leave(const Call& call) noexcept = 0;
+  /// For each new Storage, on any device.
   virtual void allocated(size_t bytes) noexcept = 0;
 };
 

@@ -13,6 +13,7 @@
 // gradients are taken. `clone` and `parameter` give tensors that own their values.
 namespace tulle::io {
 
+/// How the memory is laid out, where it is, and what becomes of it.
 struct BorrowOptions {
   /// In elements, and none negative. Unset, the elements are in row-major order.
   std::optional<Strides> strides = {};

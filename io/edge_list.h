@@ -35,6 +35,7 @@ struct EdgeListOptions {
   TableOptions table = {};
 };
 
+/// A graph, and the names of its nodes.
 struct EdgeList {
   /// CSR f32 [nodes, nodes]. An edge from s to t is entry (t, s).
   Tensor adjacency;

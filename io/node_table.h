@@ -31,6 +31,7 @@ struct NodeTableOptions {
   TableOptions table = {};
 };
 
+/// A table's nodes, with their features and labels.
 struct NodeTable {
   /// In the file's order.
   std::vector<std::string> ids;

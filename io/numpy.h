@@ -28,6 +28,7 @@ NamedTensors read_npz(const std::filesystem::path& path,
                       const std::vector<std::string>& names = {});
 
 struct NpzOptions {
+  /// As numpy.savez_compressed writes it.
   bool compressed = false;
 };
 
@@ -39,6 +40,7 @@ void write_npz(const std::filesystem::path& path, const NamedTensors& tensors,
 /// entries are summed.
 Tensor read_scipy_npz(const std::filesystem::path& path);
 
+/// The class that scipy.sparse.load_npz gives.
 enum class ScipyFormat : uint8_t { csr, csc, coo };
 
 struct ScipyNpzOptions {

@@ -4,8 +4,8 @@
 
 #include "tulle/ops/messages.h"
 
-// A graph is a sparse matrix in which row i gathers from its columns: an edge from s to t is A[t,
-// s]. Everything here is differentiable in the edges' weights.
+// A graph is a sparse matrix in which row i gathers from its columns: an edge from s to t is
+// A[t, s]. Everything here is differentiable in the edges' weights.
 namespace tulle::nn {
 
 /// D^-1/2 (A + I) D^-1/2 as CSR, where D holds the row sums of A + I.
@@ -21,6 +21,7 @@ Tensor normalize(const Tensor& graph, Normalization normalization = Normalizatio
 
 /// Gives each node that has no loop one of this weight.
 Tensor add_self_loops(const Tensor& graph, double weight = 1);
+/// Drops the entries on the diagonal.
 Tensor remove_self_loops(const Tensor& graph);
 
 /// Each edge in both directions. Where both were there, they get the mean of their weights.
@@ -29,6 +30,7 @@ Tensor symmetrize(const Tensor& graph);
 /// The undirected graph of a [users, items] matrix, with the users numbered first.
 Tensor bipartite(const Tensor& interactions);
 
+/// What `k_hop` gives.
 struct Subgraph {
   /// CSR, between `nodes`, with the edges' own values.
   Tensor graph;

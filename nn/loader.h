@@ -48,6 +48,7 @@ struct LoaderTimes {
 /// One pass over the seeds, as a range of batches. It may be left at any point.
 class Epoch {
  public:
+  /// For a range-based for loop. An epoch is read once.
   struct Iterator {
     const Batch& operator*() const { return batch; }
     Iterator& operator++();

@@ -78,6 +78,7 @@ struct Collector {
   static std::string_view take_name(std::string_view& names);
 };
 
+/// Keeps the first name of a tensor that has several.
 NamedTensors without_repeats(const NamedTensors& named);
 
 template <class... Models>

@@ -6,6 +6,7 @@
 // tensor can be compared with a scalar, which acts on its stored values.
 namespace tulle {
 
+/// Element by element. NaN is unequal to everything.
 Tensor operator==(const Tensor& x, const Tensor& y);
 Tensor operator!=(const Tensor& x, const Tensor& y);
 Tensor operator<(const Tensor& x, const Tensor& y);

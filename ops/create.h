@@ -12,6 +12,7 @@ namespace tulle {
 /// A tensor whose elements are unset, for a kernel to fill.
 Tensor empty(const Shape& shape, DType dtype = DType::f32, Device device = {});
 
+/// Every element is the same.
 Tensor full(const Shape& shape, double value, DType dtype = DType::f32, Device device = {});
 Tensor zeros(const Shape& shape, DType dtype = DType::f32, Device device = {});
 Tensor ones(const Shape& shape, DType dtype = DType::f32, Device device = {});

@@ -17,6 +17,7 @@ struct GradcheckOptions {
   double tolerance = 1e-5;
 };
 
+/// True if the check passed.
 struct GradcheckResult {
   /// The first mismatch. Empty if there was none.
   std::string failure;

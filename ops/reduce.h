@@ -12,6 +12,7 @@ namespace tulle {
 Tensor sum(const Tensor& x);
 Tensor sum(const Tensor& x, int dim, bool keep_dim = false);
 
+/// For float and complex types. A sparse tensor divides by its count of entries.
 Tensor mean(const Tensor& x);
 Tensor mean(const Tensor& x, int dim, bool keep_dim = false);
 

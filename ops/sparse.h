@@ -33,12 +33,14 @@ Tensor coo(const Shape& shape, const std::vector<std::vector<int64_t>>& indices,
   return detail::coo_from_lists(shape, indices, tensor<T>({std::ssize(values)}, values));
 }
 
+/// From lists of row offsets and columns.
 template <class T>
 Tensor csr(const Shape& shape, const std::vector<int64_t>& crows, const std::vector<int64_t>& cols,
            const std::vector<T>& values) {
   return detail::csr_from_lists(shape, crows, cols, tensor<T>({std::ssize(values)}, values));
 }
 
+/// Zeros where there is no entry. A dense tensor comes back as it is.
 Tensor to_dense(const Tensor& x);
 
 /// A dense tensor gives its elements that are not zero. Between COO and CSR nothing is copied.

@@ -16,6 +16,7 @@ inline bool is_available(Device device) { return why_unavailable(device).empty()
 /// Waits for a device's queued work, and throws if that work met a bad index or label.
 void synchronize(Device device);
 
+/// Over all the threads of the process.
 MemoryStats memory_stats(Device device = {});
 
 /// Gives cached memory back to the system, and starts the peak of memory_stats afresh.

@@ -50,6 +50,7 @@ class Context<Backend::cuda> {
   const cuda::Gpu& gpu() const { return gpu_; }
   /// Where kernels are queued: the GPU's shared stream, unless a graph is being recorded.
   cudaStream_t stream() const { return stream_; }
+  /// Queues this thread's later kernels on another stream.
   void redirect(cudaStream_t stream) { stream_ = stream; }
   cuda::Fault* fault() const { return fault_.get(); }
 

@@ -14,6 +14,7 @@ namespace tulle::cuda {
 struct Gpu {
   /// Throws if the device cannot be used. A Gpu is never destroyed.
   static Gpu& of(Device device);
+  /// Whether `of` has been called for it. Asking starts nothing.
   static bool has_started(int index);
   static std::string why_unavailable(Device device);
 

@@ -27,6 +27,7 @@ IndexArray<T> gather(const IndexArray<T>& array, const IndexArray<Position>& pos
   return generate<T>(positions.size(), [&](int64_t i) { return array[positions[i]]; });
 }
 
+/// The same for each list.
 template <class Position>
 std::vector<Coordinates> gather(std::vector<Coordinates> lists,
                                 const IndexArray<Position>& positions) {
