@@ -2,23 +2,21 @@
 
 #include <algorithm>
 
+#include "tulle/autograd/record.h"
 #include "tulle/autograd/tape.h"
+#include "tulle/core/call.h"
 #include "tulle/core/plans/arrays.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/indexing.h"
-#include "tulle/ops/internal/support.h"
 #include "tulle/ops/reshape.h"
+#include "tulle/ops/updates.h"
 
 namespace tulle::distributed::internal {
 namespace {
 
 Tensor empty_rows_like(const Tensor& x, int64_t count) {
   return empty(join_shapes({count}, subshape(x.shape(), 1, x.rank())), x.dtype(), x.device());
-}
-
-Tensor as_matrix(const Tensor& x) {
-  return x.view({x.size(0), element_count(subshape(x.shape(), 1, x.rank()))});
 }
 
 }  // namespace
@@ -43,7 +41,7 @@ Tensor HaloExchange::extend(const Tensor& x) const {
   {
     const NoTape constant;
     const Tensor own = slice(out, 0, 0, own_count_);
-    dispatch(kCopy, x, own);
+    updates::overwrite(own, x);
     // The halo arrives in place.
     world_.exchange(route_, index_select(own, 0, sent_.on(x.device())),
                     slice(out, 0, own_count_, out.size(0)));
@@ -67,7 +65,7 @@ Tensor HaloExchange::fold(const Tensor& x) const {
     const Tensor& border = border_.on(x.device());
     const Tensor sums =
         index_add(index_select(out, 0, border), 0, sent_in_border_.on(x.device()), returned);
-    dispatch(kPutRows, as_matrix(out), border, as_matrix(sums));
+    updates::overwrite_rows(out, border, sums);
   }
   record(out, {x}, [self = shared_from_this()](const Tensor& dout, Grads grads) {
     *grads[0] = self->extend(dout);
