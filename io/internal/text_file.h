@@ -11,6 +11,12 @@
 
 namespace tulle::io::internal {
 
+/// Byte-order marks.
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+inline bool has_utf16_mark(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
 /// A text file, plain or gzip, read a few megabytes at a time. Lines may end in LF, CRLF or CR.
 class TextFile {
  public:
@@ -33,7 +39,9 @@ class TextFile {
   int64_t line() const { return line_; }
 
   /// Throws "path:line: cause".
-  [[noreturn]] void fail_at(int64_t line, std::string_view cause) const;
+  [[noreturn]] void fail_at(int64_t line, std::string_view cause) const {
+    refuse_at(path_, line, cause);
+  }
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
     fail_at(line_, fmt::format(cause, std::forward<Args>(args)...));
@@ -49,26 +57,5 @@ class TextFile {
   std::string_view partial_;  // The start of a line that the block cut.
   int64_t line_ = 0;
 };
-
-/// The first field of `text`, which loses it. Empty if there is none.
-inline std::string_view take_field(std::string_view& text) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
-  const char* end = text.data() + text.size();
-  const char* first = text.data();
-  while (first != end && is_blank(*first)) ++first;
-  const char* last = first;
-  while (last != end && !is_blank(*last)) ++last;
-  text = {last, end};
-  return {first, last};
-}
-
-/// Of ASCII letters, whatever the locale.
-std::string lower_case(std::string_view text);
-
-/// These throw an Error that gives the cause alone. An integer may be written as a whole float.
-int64_t parse_integer(std::string_view field);
-double parse_real(std::string_view field);
-/// Rounded straight to f32, where that can hold it. Going by way of f64 can be off by one bit.
-double parse_float(std::string_view field);
 
 }  // namespace tulle::io::internal

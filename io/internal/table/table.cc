@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "tulle/io/internal/table/cells.h"
 #include "tulle/io/internal/table/decode.h"
@@ -171,10 +170,6 @@ std::string Table::why_no_number(size_t column) const {
   if (cell(column).empty()) return fmt::format("column {} is blank", excerpt(names_[column]));
   return fmt::format("{} in column {} is not a finite number", excerpt(cell(column)),
                      excerpt(names_[column]));
-}
-
-void Table::fail_at(int64_t line, std::string_view cause) const {
-  refuse("{}{}: {}", path_, line == 0 ? "" : fmt::format(":{}", line), cause);
 }
 
 }  // namespace tulle::io::internal
