@@ -61,5 +61,6 @@
 #include "tulle/ops/softmax.h"
 #include "tulle/ops/sparse.h"
 #include "tulle/ops/sparsity_plot.h"
+#include "tulle/ops/standardize.h"
 #include "tulle/ops/system.h"
 #include "tulle/ops/unary.h"

@@ -2,8 +2,8 @@ channels:
   - conda-forge
 dependencies:
   - buildifier=8
-  - clang=21
-  - clang-tools=21
+  - clang=22
+  - clang-tools=22
   - gxx=14  # The standard library that clang-tidy reads.
   - llvm-openmp
   - mypy=1

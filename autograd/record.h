@@ -44,8 +44,9 @@ void record(const Tensor& out, Inputs inputs, Backward backward);
 
 /// Shows a result or a gradient to this thread's inspector, if it has one.
 void inspect(const Tensor& x);
-/// Gives the one before.
+
 using Inspector = void (*)(const Tensor&);
+/// Returns the one that it replaces.
 Inspector install_inspector(Inspector inspector);
 
 /// What the tape needs from the layer above it.

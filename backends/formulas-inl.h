@@ -336,6 +336,14 @@ struct NotEqual : Formula<2, kAllTypes, Yields::boolean> {
   TULLE_FORMULA V value(V x, V y, Constants) { return where(x != y, 1, 0); }
 };
 
+/// Whether x is what a maximum or a minimum gave, where NaN wins.
+struct IsExtreme : Formula<2, kFloatTypes, Yields::boolean> {
+  static constexpr std::string_view kName = "is_extreme";
+  TULLE_FORMULA V value(V x, V extreme, Constants) {
+    return where(x != x, 1, where(x == extreme, 1, 0));
+  }
+};
+
 struct Less : Formula<2, kComparableTypes, Yields::boolean> {
   static constexpr std::string_view kName = "less";
   TULLE_FORMULA V value(V x, V y, Constants) { return where(x < y, 1, 0); }

@@ -38,6 +38,14 @@ Tensor reshaped(const Tensor& x, Shape shape) {
   return packed(x).view(std::move(shape));
 }
 
+Tensor unstretched(const Tensor& x) {
+  Shape shape = x.shape();
+  for (int dim = 0; dim < x.rank(); ++dim) {
+    if (x.strides()[dim] == 0) shape[dim] = std::min<int64_t>(shape[dim], 1);
+  }
+  return x.view(std::move(shape), x.strides());
+}
+
 Tensor swapped(const Tensor& x) {
   Shape shape = x.shape();
   Strides strides = x.strides();

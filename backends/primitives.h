@@ -11,6 +11,9 @@ Tensor filled(Shape shape, double value, DType dtype, Device device);
 /// A view in another shape, or a copy if the strides allow none.
 Tensor reshaped(const Tensor& x, Shape shape);
 
+/// A broadcast view as it was before it was stretched.
+Tensor unstretched(const Tensor& x);
+
 /// A view with the last two dimensions swapped.
 Tensor swapped(const Tensor& x);
 

@@ -77,8 +77,14 @@ class Comparison {
       const double warm = compare(kind, width, [&] { return matmul(a_, x); });
       compare(kind + ", cold", width,
               [&] { return matmul(csr(a_.shape(), crows, cols, a_.values()), x); });
-      compare(kind + ", transposed", width,
-              [&, g = dense(a_.size(0), width)] { return matmul(transpose(a_), g); });
+      const Tensor g = dense(a_.size(0), width);
+      compare(kind + ", transposed", width, [&] { return matmul(transpose(a_), g); });
+      --next_line_;  // The same work, as a backward pass asks for it.
+      compare(kind + ", with transa", width, [&] {
+        Tensor out = Tensor::allocate(x.shape(), x.dtype());
+        SparseBlas<Backend::cpu>::Spmm(true, false, 1, a_, g, 0, out);
+        return out;
+      });
       if (width == 64 && warm > 1) limits(x, warm);
     }
     compare("SpGEMM, repeated", 0, [&] { return matmul(left, right); });

@@ -5,12 +5,15 @@
 
 namespace tulle {
 
-Tensor packed(const Tensor& x, DType dtype) {
-  if (x.is_contiguous() && x.dtype() == dtype) return x;
+Tensor copy_of(const Tensor& x, DType dtype) {
   const Tensor values = x.stored_values();
   const Tensor copy = Tensor::allocate(values.shape(), dtype, x.device());
   dispatch(kCopy, values, copy);
   return x.with_stored_values(copy);
+}
+
+Tensor packed(const Tensor& x, DType dtype) {
+  return x.is_contiguous() && x.dtype() == dtype ? x : copy_of(x, dtype);
 }
 
 void detail::DispatchKey::add(const Tensor& x) {

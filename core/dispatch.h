@@ -14,6 +14,9 @@ inline constinit const Op<void(const Tensor&, const Tensor&)> kCopy("copy", View
 Tensor packed(const Tensor& x, DType dtype);
 inline Tensor packed(const Tensor& x) { return packed(x, x.dtype()); }
 
+/// The same, but always in new storage.
+Tensor copy_of(const Tensor& x, DType dtype);
+
 namespace detail {
 
 /// The registry key that an op's arguments give.

@@ -53,14 +53,9 @@ Tensor renumbered(const Tensor& rows, const Coordinates& places, int64_t width) 
   const Positions& offsets = pattern.offsets();
   const Coordinates columns = plans::gather(places, pattern.columns());
   const Positions sources = plans::generate<int64_t>(pattern.nnz(), [](int64_t i) { return i; });
-  parallel_for_rows(offsets.data(), pattern.row_count(), kGrain, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      std::sort(sources.mutable_data() + offsets[row], sources.mutable_data() + offsets[row + 1],
-                [&](int64_t a, int64_t b) { return columns[a] < columns[b]; });
-    }
-  });
-  const PatternPtr local = Pattern::from_sorted_rows({pattern.row_count(), width}, offsets,
-                                                     plans::gather(columns, sources));
+  plans::sort_rows(offsets, columns, sources);
+  const PatternPtr local =
+      Pattern::from_sorted_rows({pattern.row_count(), width}, offsets, columns);
   return to_csr(tulle::internal::select_entries(rows, {local, sources}));
 }
 

@@ -1,7 +1,6 @@
 #include "tulle/nn/attention_masks.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "tulle/core/check.h"
 #include "tulle/core/plans/arrays.h"
@@ -24,9 +23,8 @@ struct Run {
 Tensor mask_of(int64_t length, FunctionRef<Run(int64_t)> seen_by) {
   check_sparse_shape({length, length});
   internal::ensure_installed();
-  const Positions offsets = plans::generate<int64_t>(
-      length + 1, [&](int64_t i) { return i == 0 ? 0 : seen_by(i - 1).count(); });
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.mutable_data());
+  const Positions offsets =
+      plans::offsets_of(length, [&](int64_t row) { return seen_by(row).count(); });
   const Coordinates columns(offsets[length]);
   parallel_for_rows(offsets.data(), length, kGrain, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {

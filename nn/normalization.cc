@@ -6,7 +6,7 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/reduce.h"
-#include "tulle/ops/softmax.h"
+#include "tulle/ops/standardize.h"
 #include "tulle/ops/unary.h"
 
 namespace tulle::nn {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "tulle/backends/random.h"
+#include "tulle/core/plans/arrange.h"
 #include "tulle/core/plans/arrays.h"
 #include "tulle/ops/halo.h"
 #include "tulle/ops/internal/support.h"
@@ -67,12 +68,10 @@ Chosen choose_entries(const Pattern& graph, const Coordinates& targets, int64_t 
                       uint64_t seed, uint32_t hop) {
   const int64_t* starts = graph.offsets().data();
   const int64_t rows = targets.size();
-  const Positions offsets = plans::generate<int64_t>(rows + 1, [&](int64_t i) -> int64_t {
-    if (i == 0) return 0;
-    const int64_t degree = starts[targets[i - 1] + 1] - starts[targets[i - 1]];
+  const Positions offsets = plans::offsets_of(rows, [&](int64_t i) {
+    const int64_t degree = starts[targets[i] + 1] - starts[targets[i]];
     return fanout == kAllNeighbours ? degree : std::min(degree, fanout);
   });
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.mutable_data());
   require(rows + offsets[rows] <= kMaxSparseSize,
           "a block of {} edges is too large; take fewer seeds or neighbours", offsets[rows]);
   const Positions entries(offsets[rows]);
@@ -121,26 +120,6 @@ Coordinates first_places(const Coordinates& nodes) {
   return plans::generate<int32_t>(count, [&](int64_t i) { return table[slots[i]] & 0xffffffff; });
 }
 
-// Sorts each row by column, and its entries with it.
-void sort_rows(const Chosen& chosen, const Coordinates& columns) {
-  const Positions& offsets = chosen.offsets;
-  parallel_for_rows(offsets.data(), offsets.size() - 1, kEntryGrain,
-                    [&](int64_t begin, int64_t end) {
-                      std::vector<std::pair<int32_t, int64_t>> pairs;
-                      for (int64_t row = begin; row < end; ++row) {
-                        pairs.clear();
-                        for (int64_t i = offsets[row]; i < offsets[row + 1]; ++i) {
-                          pairs.emplace_back(columns[i], chosen.entries[i]);
-                        }
-                        std::ranges::sort(pairs, {}, &std::pair<int32_t, int64_t>::first);
-                        for (int64_t i = offsets[row]; const auto& [column, entry] : pairs) {
-                          columns.mutable_data()[i] = column;
-                          chosen.entries.mutable_data()[i++] = entry;
-                        }
-                      }
-                    });
-}
-
 struct Block {
   plans::Selection selection;
   Coordinates sources;
@@ -164,7 +143,7 @@ Block make_block(const Pattern& graph, const Coordinates& targets, const Chosen&
   });
   const Coordinates columns = plans::generate<int32_t>(
       chosen.entries.size(), [&](int64_t i) { return numbers[first[rows + i]]; });
-  sort_rows(chosen, columns);
+  plans::sort_rows(chosen.offsets, columns, chosen.entries);
   return {
       {Pattern::from_sorted_rows({rows, distinct.size()}, chosen.offsets, columns), chosen.entries},
       plans::gather(listed, distinct)};

@@ -49,20 +49,20 @@ struct Attention {
   }
 
   void backward(const Tensor& dout, const Attended& saved, Grads grads) const {
-    Tensor draw;
+    Tensor dscores;
     Tensor kept = saved.kept;
     if (grads.differentiable()) {
-      std::tie(draw, kept) = composed_grad(dout, saved);
+      std::tie(dscores, kept) = composed_grad(dout, saved);
     } else if (grads[0] || grads[1]) {
-      draw = dispatch(kAttentionGrad, dout, saved, scoring());
+      dscores = dispatch(kAttentionGrad, dout, saved, scoring());
     }
     const auto gathered = [&](const Tensor& partners, Flow flow) {
-      return form == Form::dot ? graph.weighted_sums(draw, partners, flow)
-                               : graph.totals(draw, flow);
+      return form == Form::dot ? graph.weighted_sums(dscores, partners, flow)
+                               : graph.totals(dscores, flow);
     };
     if (grads[0]) *grads[0] = gathered(saved.keys, Flow::to_rows);
     if (grads[1]) *grads[1] = gathered(saved.queries, Flow::to_columns);
-    draw = {};
+    dscores = {};
     if (grads[2]) *grads[2] = graph.weighted_sums(kept, dout, Flow::to_columns);
   }
 };
@@ -72,7 +72,7 @@ Tensor attend(const PatternPtr& pattern, const Tensor& queries, const Tensor& ke
               const Tensor& values, Form form, double factor, const AttentionDropout& dropout) {
   internal::require_same_type(queries, keys);
   internal::require_same_type(queries, values);
-  require(kFloatTypes.contains(values.dtype()), "a float type is needed");
+  internal::require_float(values);
   require(dropout.p >= 0 && dropout.p <= 1, "the dropout is {}; it must be from 0 to 1", dropout.p);
   const double p = dropout.mode == Mode::train ? dropout.p : 0;
   const Attention attention = {HeadGraph(pattern), form, factor, p,

@@ -5,16 +5,6 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle {
-namespace {
-
-Tensor copy_of(const Tensor& x) {
-  const Tensor values = x.stored_values();
-  const Tensor copy = Tensor::allocate(values.shape(), x.dtype(), x.device());
-  dispatch(kCopy, values, copy);
-  return x.with_stored_values(copy);
-}
-
-}  // namespace
 
 Tensor cast(const Tensor& x, DType dtype) {
   const Call call("cast", {{"x", x}});
@@ -38,7 +28,7 @@ Tensor cast_indices(const Tensor& x, DType dtype) {
 
 Tensor clone(const Tensor& x) {
   const Call call("clone", {{"x", x}});
-  Tensor out = copy_of(x);
+  Tensor out = copy_of(x, x.dtype());
   record(out, {x}, [](const Tensor& dout, Grads grads) { *grads[0] = dout; });
   return out;
 }
@@ -56,14 +46,14 @@ Tensor detach(const Tensor& x) {
 Tensor parameter(const Tensor& x) {
   const Call call("parameter", {{"x", x}});
   require(is_inexact(x.dtype()), "only float and complex types have gradients");
-  return copy_of(x).alias_as_parameter();
+  return copy_of(x, x.dtype()).alias_as_parameter();
 }
 
 void assign(const Tensor& parameter, const Tensor& value) {
   const Call call("assign", {{"parameter", parameter}});
   require(value.shape() == parameter.shape() && is_inexact(value.dtype()),
           "the value is {}, which cannot take its place", describe(value));
-  parameter.rebind(copy_of(value));
+  parameter.rebind(copy_of(value, value.dtype()));
 }
 
 }  // namespace tulle

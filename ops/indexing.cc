@@ -25,8 +25,9 @@ Tensor add_at(const Tensor& x, int dim, const Tensor& index, const Tensor& sourc
   internal::require_same_type(x, source);
   require(fits_along(x, dim, source), "the source must have x's shape, except along dimension {}",
           dim);
-  return x + internal::scatter_along(source, dim, internal::checked_indices(index), x.size(dim),
-                                     Targets::may_repeat);
+  const Tensor sums = internal::scatter_along(source, dim, internal::checked_indices(index),
+                                              x.size(dim), Targets::may_repeat);
+  return x + sums.give_up();
 }
 
 Tensor rank_rows(const Tensor& x, int64_t k, Ranking ranking, const Pattern* excluded) {

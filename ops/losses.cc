@@ -37,7 +37,7 @@ void require_alike(const Tensor& x, const Tensor& targets) {
   internal::require_dense(x);
   internal::require_dense(targets);
   internal::require_same_type(x, targets);
-  require(kFloatTypes.contains(x.dtype()), "a float type is needed");
+  internal::require_float(x);
   require(x.shape() == targets.shape(), "the shapes differ");
 }
 
@@ -86,7 +86,12 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
 Tensor mean_squared_error(const Tensor& x, const Tensor& targets) {
   const Call call("mean_squared_error", {{"x", x}, {"targets", targets}});
   require_alike(x, targets);
-  return cast(mean(square(widened(x) - widened(targets))), x.dtype());
+  // As a dot product, the squares are never stored.
+  const Tensor error = reshape(widened(x) - widened(targets), {x.numel()});
+  const Tensor total = dispatch(kDot, error, error);
+  record(total, {error},
+         [error](const Tensor& dout, Grads grads) { *grads[0] = error * (2 * dout); });
+  return cast(total / static_cast<double>(x.numel()), x.dtype());
 }
 
 }  // namespace tulle

@@ -117,8 +117,8 @@ Tensor matmul(const Tensor& x, const Tensor& y) {
   const Shape batch(shape.begin(), shape.end() - 2);
   if (y.is_sparse()) {
     if (!x.is_sparse()) return transpose(matmul(transpose(y), transpose(x)));
-    if (x.rank() == 2 &&
-        y.rank() > 2) {  // Only a right operand is shared by a batch without copies.
+    if (x.rank() == 2 && y.rank() > 2) {
+      // Only a right operand is shared by a batch without copies.
       const Tensor out = transpose(matmul(transpose(y), transpose(x)));
       return internal::Structure::of(x).on(out.pattern()).with_values(out.values());
     }

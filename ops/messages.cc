@@ -95,7 +95,7 @@ Tensor spmm(const Tensor& graph, const Tensor& x, Reduce reduce) {
   require_matrix(graph);
   internal::require_dense(x);
   internal::require_same_type(graph, x);
-  require(kFloatTypes.contains(x.dtype()), "a float type is needed");
+  internal::require_float(x);
   const auto [matrix, nodes] = with_halo(graph, x);
   const Shape leading = subshape(matrix.shape(), 1, matrix.rank());
   require(
@@ -114,7 +114,7 @@ Tensor sddmm(const Tensor& mask, const Tensor& u, const Tensor& v, Combine combi
   internal::require_dense(u);
   internal::require_dense(v);
   internal::require_same_type(u, v);
-  require(kFloatTypes.contains(u.dtype()), "a float type is needed");
+  internal::require_float(u);
   const auto [matrix, nodes] = with_halo(mask, v);
   const int summed = combine == Combine::dot ? 1 : 0;
   require(u.rank() > summed && u.size(0) == matrix.size(0) &&

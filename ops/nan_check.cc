@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tulle/backends/primitives.h"
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
 #include "tulle/ops/reduce.h"
@@ -12,12 +13,8 @@ namespace {
 
 bool has_nan(const Tensor& x) {
   const NanCheck not_on_its_own_ops(false);
-  const Tensor values = x.stored_values();
-  Shape shape = values.shape();
-  for (int dim = 0; dim < values.rank(); ++dim) {  // A broadcast may be far too large to fill in.
-    if (values.strides()[dim] == 0) shape[dim] = std::min<int64_t>(shape[dim], 1);
-  }
-  return sum(isnan(values.view(shape, values.strides()))).item<int64_t>() > 0;
+  // A broadcast may be far too large to fill in.
+  return sum(isnan(primitives::unstretched(x.stored_values()))).item<int64_t>() > 0;
 }
 
 void refuse_nan(const Tensor& x) {

@@ -42,6 +42,19 @@ Positions largest(const Tensor& sizes, int64_t count) {
       0, total, [=](int64_t i) { return size[i] > cut || (size[i] == cut && i < ties_end); });
 }
 
+// Rounded as the values are, so that a threshold of 0.1 drops an f32 0.1.
+double cut_for(double threshold, DType dtype) {
+  require(threshold >= 0 && std::isfinite(threshold),
+          "the threshold is {}; it must be finite, and at least 0", threshold);
+  const double rounded =
+      full({}, threshold, is_inexact(dtype) ? real_type(dtype) : DType::f64).item<double>();
+  return std::isinf(rounded) ? threshold : rounded;
+}
+
+Tensor compressed(const Tensor& x) {
+  return x.rank() == 2 || x.rank() == 3 ? to_csr(x) : to_coo(x);
+}
+
 }  // namespace
 
 Tensor prune(const Tensor& x, const PruneOptions& options) {
@@ -50,17 +63,17 @@ Tensor prune(const Tensor& x, const PruneOptions& options) {
                                         options.count.has_value()},
                              true) == 1,
           "set exactly one of .threshold, .sparsity and .count");
-  if (!x.is_sparse()) return prune(x.rank() == 2 || x.rank() == 3 ? to_csr(x) : to_coo(x), options);
+  if (!x.is_sparse()) {
+    if (!options.threshold || !kFloatTypes.contains(x.dtype()))
+      return prune(compressed(x), options);
+    // Most cells go, so they never become entries.
+    return mask_as(x, compressed((abs(detach(x)) <= cut_for(*options.threshold, x.dtype())) == 0));
+  }
 
   const Tensor sizes = magnitudes(x);
   Positions kept;
   if (options.threshold) {
-    require(*options.threshold >= 0 && std::isfinite(*options.threshold),
-            "the threshold is {}; it must be finite, and at least 0", *options.threshold);
-    // As the values are rounded, so that a threshold of 0.1 drops an f32 0.1.
-    const DType rounding = is_inexact(x.dtype()) ? real_type(x.dtype()) : DType::f64;
-    const double rounded = full({}, *options.threshold, rounding).item<double>();
-    const double cut = std::isinf(rounded) ? *options.threshold : rounded;
+    const double cut = cut_for(*options.threshold, x.dtype());
     kept = plans::filter(0, x.nnz(),
                          [&, size = sizes.data<double>()](int64_t i) { return size[i] > cut; });
   } else if (options.count) {

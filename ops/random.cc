@@ -72,11 +72,12 @@ Tensor Generator::randperm(int64_t count, Device device) {
 }
 
 Tensor Generator::dropout(Tensor x, double p, Mode mode) {
-  const Call call("dropout", {{"x", x}});
+  Tensor operand = std::move(x);
+  const Call call("dropout", {{"x", operand}});
   require(p >= 0 && p <= 1, "p is {}; it must be from 0 to 1", p);
-  if (mode == Mode::infer || p == 0) return x;
-  require(kFloatTypes.contains(x.dtype()), "a float type is needed");
-  return internal::on_values(x, [&](const Tensor& values) {
+  if (mode == Mode::infer || p == 0) return operand;
+  internal::require_float(operand);
+  return internal::on_values(operand, [&](const Tensor& values) {
     return internal::BitMask::draw(values, next_key(), p)(values.give_up());
   });
 }

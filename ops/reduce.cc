@@ -10,6 +10,7 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/internal/grouping.h"
+#include "tulle/ops/internal/map.h"
 #include "tulle/ops/reshape.h"
 #include "tulle/ops/unary.h"
 
@@ -46,7 +47,8 @@ template <const ReduceOp& op>
 Tensor group_extreme(const Tensor& x, const Grouping& groups) {
   Tensor out = groups.reduce(op, x);
   record(out, {x}, [groups, x, out](const Tensor& dout, Grads grads) {
-    const Tensor is_extreme = x == groups.spread(detach(out)) || isnan(x);
+    const Tensor is_extreme =
+        internal::evaluate<formulas::IsExtreme>(x, groups.spread(detach(out)));
     *grads[0] = where(is_extreme, shared_among(is_extreme, dout, groups), 0);
   });
   return out;

@@ -11,8 +11,4 @@ Tensor softmax(const Tensor& x, int dim);
 Tensor log_softmax(const Tensor& x);
 Tensor log_softmax(const Tensor& x, int dim);
 
-/// Along the last dimension of a dense tensor: (x - mean) / sqrt(variance + eps), with the variance
-/// over n, not n - 1. LayerNorm is built on it.
-Tensor standardize(const Tensor& x, double eps = 1e-5);
-
 }  // namespace tulle

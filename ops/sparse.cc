@@ -55,17 +55,6 @@ Tensor as_cells(const Tensor& x, int sparse_dim) {
   return reshape(x, join_shapes({cells}, subshape(x.shape(), sparse_dim, x.rank())));
 }
 
-// A broadcast view as it was before it was stretched. If a tape follows the view, its gradient is
-// owed at full size, so it stays.
-Tensor unstretched(const Tensor& x) {
-  if (x.is_contiguous() || needs_gradient(x)) return x;
-  Shape shape = x.shape();
-  for (int dim = 0; dim < x.rank(); ++dim) {
-    if (x.strides()[dim] == 0) shape[dim] = 1;
-  }
-  return x.view(std::move(shape), x.strides());
-}
-
 }  // namespace
 
 Tensor coo(const Shape& shape, const Tensor& indices, const Tensor& values) {
@@ -172,7 +161,8 @@ Tensor mask_as(const Tensor& x, const Tensor& mask) {
   require(broadcast_shapes(x.shape(), mask.shape()) == mask.shape(),
           "x does not broadcast to the mask's shape");
   // Only the entries are read, so a row or a column is never stretched to the whole shape.
-  const Tensor source = unstretched(x);
+  // But if a tape follows a broadcast view, its gradient is owed at full size.
+  const Tensor source = x.is_contiguous() || needs_gradient(x) ? x : primitives::unstretched(x);
   const Shape padded = join_shapes(Shape(mask.rank() - x.rank(), 1), source.shape());
   const Shape cells = subshape(padded, 0, mask.sparse_dim());
   const Positions positions = plans::element_positions(

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "tulle/ops/internal/bit_mask.h"
 #include "tulle/ops/internal/map.h"
@@ -34,13 +35,15 @@ UnaryOp find_formula(std::string_view name) {
 }  // namespace
 
 Tensor detail::apply_formula(std::string_view name, Tensor& x, double constant) {
-  return find_formula(name)(x, {constant}, internal::Handle::spent);
+  // A parameter lives to the end of the caller's expression, and would share the result's memory.
+  const Tensor operand = std::move(x);
+  return find_formula(name)(operand, {constant}, internal::Handle::spent);
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): a handle of its own, to give up.
 Tensor relu(Tensor x) {
-  const Call call("relu", {{"x", x}});
-  return internal::on_values(x, [](const Tensor& values) {
+  const Tensor operand = std::move(x);
+  const Call call("relu", {{"x", operand}});
+  return internal::on_values(operand, [](const Tensor& values) {
     if (kFloatTypes.contains(values.dtype()) && needs_gradient(values))
       return internal::BitMask::rectify(values.give_up());
     Tensor out = internal::evaluate<formulas::Relu>(values.give_up());

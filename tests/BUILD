@@ -62,6 +62,7 @@ suite(
         "nn_test.cc",
         "optimizer_test.cc",
         "property_test.cc",
+        "reuse_test.cc",
         "scale_test.cc",
         "sparse_blas_test.cc",
         "tape_test.cc",

@@ -209,5 +209,23 @@ TEST(Serving, OneModelScoresNodesOn64ThreadsFromTheirNeighbourhoods) {
   EXPECT_TRUE(near(concat(answers), slice(net(graph, features), 0, 0, 64), 1e-5));
 }
 
+TEST(Serving, ThreadsTakeGradientsThroughOneModelAndOneGraph) {
+  const Tensor graph = nn::gcn_normalize(coo({300, 300}, randint(0, 300, {2, 2000}), ones({2000})));
+  const Tensor features = randn({300, 6});
+  const Net net;
+  const auto first_gradient = [&] {
+    Tape tape;
+    return tape.gradients(sum(square(net(graph, features))), nn::parameters(net))[0];
+  };
+  Tensors gradients(16);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(gradients.size());
+    for (Tensor& gradient : gradients) threads.emplace_back([&] { gradient = first_gradient(); });
+  }
+  const Tensor expected = first_gradient();
+  for (const Tensor& gradient : gradients) EXPECT_EQ(numbers(gradient), numbers(expected));
+}
+
 }  // namespace
 }  // namespace tulle::test

@@ -156,6 +156,25 @@ TEST(LargeProduct, StreamsAndPrefetchesToTheSameResult) {
   EXPECT_EQ(max(abs(matmul(shuffle, x) - index_select(x, 0, order) * 2)).item<double>(), 0);
 }
 
+TEST(LargeProduct, SamplesByRowsToTheSameResult) {
+  constexpr int64_t kColumns = 40'000;
+  const Tensor mask =
+      to_csr(concat({random_sparse({50, kColumns}, 400), random_sparse({3, kColumns}, 900)}));
+  const Tensor at = to_coo(mask).indices();
+  for (const auto& [dtype, tolerance] : {std::pair(DType::f32, 1e-4), {DType::f64, 1e-12}}) {
+    for (const int64_t width : {16, 21, 64, 100}) {
+      const Tensor x = randn({53, width}, dtype);
+      const Tensor y = randn({kColumns, width}, dtype);
+      const Tensor start = randn({mask.nnz()}, dtype);
+      const Tensor c = mask.with_values(clone(start));
+      SparseBlas<Backend::cpu>::Sddmm(false, true, 2, x, y, 0.5, c);
+      const Tensor dots =
+          pair_dot(x, y, squeeze(slice(at, 0, 0, 1), 0), squeeze(slice(at, 0, 1, 2), 0));
+      EXPECT_TRUE(near(c.values(), 2 * dots + 0.5 * start, tolerance)) << "width " << width;
+    }
+  }
+}
+
 TEST_P(Scale, LongSumsKeepTheirDigits) {
   const Tensor tenths = broadcast_to(here(full({1}, 0.1)), {3'000'000});
   EXPECT_NEAR(mean(tenths).item<double>(), 0.1, 2e-6);

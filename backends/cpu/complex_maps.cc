@@ -25,7 +25,7 @@ Tensor ComplexMap(CpuContext&, const Tensor& x, const Tensor& y, const Tensor& z
                   Constants constants) {
   BlockLoop typed = nullptr;
   visit<kTypes<F>>(x.dtype(), [&]<class T>() { typed = loop<F, T>; });
-  return map_blocks(typed, F::kYields, x, y, z, constants);
+  return map_blocks(typed, x.dtype(), F::kYields, x, y, z, constants);
 }
 
 }  // namespace

@@ -79,12 +79,19 @@ void copy_values(const T* from, int64_t count, T* to) {
 template <class T>
 void gather_values(const T* from, int64_t size, const Tensor& index, T* to) {
   const auto* places = index.data<int64_t>();
+  constexpr int64_t kAhead = 32;
+  const bool prefetches = size * int64_t{sizeof(T)} > 3 * private_cache_bytes();
   parallel_for(index.numel(), kGrain / 2, [=, &index](int64_t begin, int64_t end) {
-    const auto limit = static_cast<uint64_t>(size);
-    for (int64_t i = begin; i < end; ++i) {
-      if (static_cast<uint64_t>(places[i]) >= limit) check_indices(index, size, "index");
+    const auto move = [=, &index](int64_t i) {
+      if (static_cast<uint64_t>(places[i]) >= static_cast<uint64_t>(size))
+        check_indices(index, size, "index");
       std::memcpy(to + i, from + places[i], sizeof(T));
+    };
+    for (; prefetches && begin + kAhead < end; ++begin) {
+      __builtin_prefetch(from + std::min<uint64_t>(places[begin + kAhead], size));
+      move(begin);
     }
+    for (; begin < end; ++begin) move(begin);
   });
 }
 
@@ -103,23 +110,31 @@ Tensor Gather(CpuContext&, const Tensor& x, const Tensor& index) {
 }
 
 // Each output element gets its terms from one thread, in the order listed: no atomics, same bits.
-template <class T>
-void add_rows(const Indexing& indexing, const T* from, T* to) {
+// That thread clears it first, which brings it into the right cache.
+template <class Term, class T>
+void sum_rows(const Indexing& indexing, const Term* from, T* to) {
   const auto add = [=](int64_t at, int64_t place, int64_t n) {
     for (int64_t j = 0; j < n; ++j) {
-      to[place + j] = (Scalar<T>::of(to[place + j]) + Scalar<T>::of(from[at + j])).value;
+      to[place + j] =
+          (Scalar<T>::of(to[place + j]) + Scalar<T>::of(convert<T>(from[at + j]))).value;
     }
   };
   const int64_t slab_cost = indexing.listed * indexing.inner;
+  const int64_t slab_size = indexing.size * indexing.inner;
   constexpr int64_t kWideRow = 16;
-  if (indexing.outer > 1 || !indexing.by_row || indexing.inner < kWideRow) {
-    return parallel_for(indexing.outer, grain_for(slab_cost), [&](int64_t begin, int64_t end) {
-      indexing.for_rows(begin * indexing.listed, end * indexing.listed, add);
-    });
+  if (indexing.outer != 1 || !indexing.by_row || indexing.inner < kWideRow) {
+    return parallel_for(
+        indexing.outer, grain_for(slab_cost + slab_size / 4), [&](int64_t begin, int64_t end) {
+          for (int64_t slab = begin; slab < end; ++slab) {
+            std::fill_n(to + slab * slab_size, slab_size, T());
+            indexing.for_rows(slab * indexing.listed, (slab + 1) * indexing.listed, add);
+          }
+        });
   }
   // Every thread reads the whole index, which is little beside rows this wide.
-  const int64_t parts = std::max<int64_t>(1, slab_cost / kGrain);
+  const int64_t parts = std::max<int64_t>(1, (slab_cost + slab_size / 4) / kGrain);
   Partition(indexing.size, indexing.size / parts + 1).run([&](int64_t, int64_t begin, int64_t end) {
+    std::fill(to + begin * indexing.inner, to + end * indexing.inner, T());
     indexing.for_rows(0, indexing.listed, [&](int64_t at, int64_t place, int64_t n) {
       if (place >= begin * n && place < end * n) add(at, place, n);
     });
@@ -149,11 +164,15 @@ Tensor ScatterAdd(CpuContext&, const Tensor& source, const Tensor& index, int64_
     put(indexing, source, out);
     return out;
   }
-  const Tensor terms = packed(source, compute_type(source.dtype()));
-  const Tensor sums = primitives::filled(shape, 0, terms.dtype(), {});
-  visit<compute_types(kAllTypes)>(terms.dtype(), [&]<class T>() {
-    add_rows(indexing, terms.data<T>(), sums.mutable_data<T>());
-  });
+  const Tensor sums = Tensor::allocate(shape, compute_type(source.dtype()));
+  if (source.dtype() == DType::bf16) {  // Which widens by a shift, at no cost.
+    sum_rows(indexing, source.data<BFloat16>(), sums.mutable_data<float>());
+  } else {
+    const Tensor terms = packed(source, sums.dtype());
+    visit<compute_types(kAllTypes)>(terms.dtype(), [&]<class T>() {
+      sum_rows(indexing, terms.data<T>(), sums.mutable_data<T>());
+    });
+  }
   return packed(sums, source.dtype());
 }
 

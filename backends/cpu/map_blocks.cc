@@ -66,12 +66,11 @@ class Reader {
 
 }  // namespace
 
-Tensor map_blocks(BlockLoop loop, Yields yields, const Tensor& x, const Tensor& y, const Tensor& z,
-                  Constants constants) {
+Tensor map_blocks(BlockLoop loop, DType compute, Yields yields, const Tensor& x, const Tensor& y,
+                  const Tensor& z, Constants constants) {
   Tensor out =
       Tensor::reuse_or_allocate({&x, &y}, map_shape(x, y, z), result_type(yields, x.dtype()));
   const int64_t count = out.numel();
-  const DType compute = compute_type(x.dtype());
   const int64_t value_bytes = size_of(compute);
   std::array<Tensor, 3> operands = {x, y, z};
   const size_t arity = std::ranges::count_if(operands, &Tensor::defined);

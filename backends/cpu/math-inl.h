@@ -54,15 +54,14 @@ TULLE_FROM_SLEEF(atan, atan, u35)
 TULLE_FROM_SLEEF(atanh, atanh, u10)
 TULLE_FROM_SLEEF(cos, cos, u35)
 TULLE_FROM_SLEEF(erf, erf, u10)
-TULLE_FROM_SLEEF(expm1, expm1, u10)
 TULLE_FROM_SLEEF(log, log, u35)
 TULLE_FROM_SLEEF(sin, sin, u35)
 TULLE_FROM_SLEEF(tan, tan, u35)
 TULLE_FROM_SLEEF(tanh, tanh, u35)
+TULLE_FROM_SLEEF(any_exp, exp, u10)
 TULLE_FROM_SLEEF(moderate_acosh, acosh, u10)
 TULLE_FROM_SLEEF(moderate_asinh, asinh, u10)
 TULLE_FROM_SLEEF(moderate_cosh, cosh, u35)
-TULLE_FROM_SLEEF(moderate_log1p, log1p, u10)
 TULLE_FROM_SLEEF(moderate_sinh, sinh, u35)
 #undef TULLE_FROM_SLEEF
 
@@ -99,20 +98,45 @@ HWY_INLINE Pack<T> sqrt(Pack<T> x) {
   return Pack<T>(hn::Sqrt(x.v));
 }
 
-/// Highway's, because softmax needs it inline. That one holds only below overflow, and drops NaN.
+/// `moderate`, or `far()` in the lanes where that does not hold. Few packs have such a lane.
+template <class T, class Far>
+HWY_INLINE Pack<T> unless_far(Pack<T> moderate, Mask<T> is_far, const Far& far) {
+  return HWY_UNLIKELY(is_far.any()) ? where(is_far, far(), moderate) : moderate;
+}
+
+/// 2ⁿ · exp(r), by Taylor's series. Softmax needs it inline, and leaving overflow and subnormal
+/// results to SLEEF halves its time.
 template <class T>
 HWY_INLINE Pack<T> exp(Pack<T> x) {
-  constexpr double kPastOverflow = sizeof(T) == 4 ? 89 : 710;
-  const Pack<T> result(hn::Exp(typename Pack<T>::Tag(), x.v));
-  return where(x < kPastOverflow, result, x + std::numeric_limits<double>::infinity());
+  using P = Pack<T>;
+  constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+  constexpr double kRounder = 1.5 * (int64_t{1} << kFractionBits);  // Leaves n in the low bits.
+  // ln 2 in two parts, the first so short that its product with n is exact.
+  constexpr double kHigh = 355.0 / 512;
+  constexpr auto kLow = static_cast<double>(std::numbers::ln2_v<long double> - kHigh);
+  const P rounded = multiply_add(x, P(std::numbers::log2e), P(kRounder));
+  const P n = rounded - kRounder;
+  const P r = multiply_add(n, P(-kLow), multiply_add(n, P(-kHigh), x));
+
+  constexpr int kDegree = sizeof(T) == 4 ? 7 : 13;
+  constexpr auto kTerms = [] {
+    std::array<double, kDegree + 1> terms = {1};
+    for (int i = 1; i <= kDegree; ++i) terms[i] = terms[i - 1] / i;
+    return terms;
+  }();
+  P series(kTerms[kDegree]);
+  unrolled<kDegree>(
+      [&](int i) TULLE_INLINE { series = multiply_add(series, r, P(kTerms[kDegree - 1 - i])); });
+
+  const hn::RebindToUnsigned<typename P::Tag> bits;
+  const auto scaled = hn::Add(hn::BitCast(bits, series.v),
+                              hn::ShiftLeft<kFractionBits>(hn::BitCast(bits, rounded.v)));
+  return unless_far(P(hn::BitCast(typename P::Tag(), scaled)),
+                    !(magnitude(x) < (sizeof(T) == 4 ? 86 : 700)),
+                    [&]() TULLE_INLINE { return any_exp(x); });
 }
 
 // SLEEF's versions of these overflow early. Out there, each is a simpler function to rounding.
-
-template <class T, class Far>
-HWY_INLINE Pack<T> unless_far(Pack<T> moderate, Mask<T> is_far, const Far& far) {
-  return is_far.any() ? where(is_far, far(), moderate) : moderate;
-}
 
 template <class T>
 HWY_INLINE Pack<T> half_exp(Pack<T> x) {
@@ -145,9 +169,21 @@ HWY_INLINE Pack<T> asinh(Pack<T> x) {
   });
 }
 
+// These two are inline, from Highway's, which takes half the time of a call to SLEEF.
+
+template <class T>
+HWY_INLINE Pack<T> expm1(Pack<T> x) {
+  const Pack<T> moderate(hn::Expm1(typename Pack<T>::Tag(), x.v));
+  return unless_far(moderate, !(x < 80), [&]() TULLE_INLINE { return any_exp(x); });
+}
+
+/// The logarithm of 1 + x as rounded, plus the slope times what rounding lost.
 template <class T>
 HWY_INLINE Pack<T> log1p(Pack<T> x) {
-  return unless_far(moderate_log1p(x), x > 1e18, [&]() TULLE_INLINE { return log(x); });
+  const Pack<T> sum = 1 + x;
+  const Pack<T> moderate = Pack<T>(hn::Log(typename Pack<T>::Tag(), sum.v)) + (x - (sum - 1)) / sum;
+  return unless_far(where(sum == 1, x, moderate), !(where(sum > 0, sum, 1e18) < 1e18),
+                    [&]() TULLE_INLINE { return log(sum); });
 }
 
 /// For gelu, which needs only a small absolute error, and is several times faster for it than with

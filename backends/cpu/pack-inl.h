@@ -123,6 +123,7 @@ template <class T>
 struct Mask {
   hn::Mask<typename Pack<T>::Tag> m;
 
+  HWY_INLINE Mask operator!() const { return {hn::Not(m)}; }
   HWY_INLINE bool any() const { return !hn::AllFalse(typename Pack<T>::Tag(), m); }
   HWY_INLINE bool all() const { return hn::AllTrue(typename Pack<T>::Tag(), m); }
 };

@@ -2,6 +2,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/reductions.cc"
 #include <hwy/foreach_target.h>
 
+#include "tulle/backends/cpu/dots-inl.h"
 #include "tulle/backends/cpu/strip-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -24,12 +25,37 @@ void fold_segments(const T* in, ComputeType<T>* out, const Extents& extents, int
   });
 }
 
+// Adding up one pack's lanes costs more than reading a short row, so rows go a pack at a time.
+template <class T>
+void sum_short_rows(const T* in, ComputeType<T>* out, int64_t rows, int64_t length,
+                    double divisor) {
+  using P = PackOf<T>;
+  parallel_for(rows, grain_for(length), [=](int64_t begin, int64_t end) HWY_ATTR HWY_FLATTEN {
+    for_each_pack<P>(begin, end, [&](int64_t first, int64_t count) TULLE_INLINE {
+      std::array<P, P::kLanes> sums{};
+      for_each_pack<P>(0, length, [&](int64_t at, int64_t lanes) TULLE_INLINE {
+        unrolled<P::kLanes>([&](int i) TULLE_INLINE {
+          if (i < count) sums[i] = sums[i] + P::load(in + (first + i) * length + at, lanes);
+        });
+      });
+      (sum_of_each(sums) / divisor).store(out + first, count);
+    });
+  });
+}
+
 template <class Fold, DTypes types>
 Tensor stage(const Tensor& x, const Extents& extents, Average average) {
   Tensor out = Tensor::allocate({extents.count, x.size(1)}, compute_type(x.dtype()));
   visit<types>(x.dtype(), [&]<class T>() {
-    fold_segments<Fold>(x.data<T>(), out.mutable_data<ComputeType<T>>(), extents, x.size(1),
-                        average);
+    auto* results = out.mutable_data<ComputeType<T>>();
+    if constexpr (std::is_same_v<Fold, Total> && kFloatTypes.contains(kDTypeOf<T>)) {
+      if (x.size(1) == 1 && extents.pieces == 1 && extents.length > 0 && extents.length <= 512 &&
+          !extents.offsets) {
+        const auto divisor = static_cast<double>(average == Average::yes ? extents.length : 1);
+        return sum_short_rows(x.data<T>(), results, extents.count, extents.length, divisor);
+      }
+    }
+    fold_segments<Fold>(x.data<T>(), results, extents, x.size(1), average);
   });
   return out;
 }

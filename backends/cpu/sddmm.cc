@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/sddmm.cc"
 #include <hwy/foreach_target.h>
 
-#include "tulle/backends/cpu/dots-inl.h"
+#include "tulle/backends/cpu/row_dots-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tulle::cpu::HWY_NAMESPACE {
@@ -26,9 +26,25 @@ void sample(const Pattern& pattern, const Tensor& x, const Tensor& y, int64_t he
                [&](int64_t begin, int64_t end) { dots.run(begin, end, emit); });
 }
 
+template <class T>
+void sample_by_rows(const Pattern& pattern, const Tensor& x, const Tensor& y, Blend blend, T* out) {
+  const RowDots<T> dots(pattern, x, y, blend, out);
+  sweep<T>(
+      pattern, y, [](int64_t width, const auto& each) { for_each_panel<Pack<T>, 8>(width, each); },
+      [&](auto panel, Source<T> source, int64_t begin, int64_t end) {
+        if constexpr (decltype(panel)::kPacks >= 2) dots.run(panel, source, begin, end);
+      });
+}
+
 void Sddmm(CpuContext&, const Tensor& c, const Tensor& x, const Tensor& y, Blend blend) {
-  visit<kInexactTypes>(
-      c.dtype(), [&]<class T>() { sample(*c.pattern(), x, y, 1, blend, c.mutable_data<T>()); });
+  const Pattern& pattern = *c.pattern();
+  visit<kInexactTypes>(c.dtype(), [&]<class T>() {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (RowDots<T>::suits(pattern, y))
+        return sample_by_rows(pattern, x, y, blend, c.mutable_data<T>());
+    }
+    sample(pattern, x, y, 1, blend, c.mutable_data<T>());
+  });
 }
 
 Tensor HeadDots(CpuContext&, const Tensor& u, const Tensor& v, const Pattern& pattern) {

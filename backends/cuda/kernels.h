@@ -18,6 +18,7 @@ void register_aggregate();
 void register_attention();
 void register_complex_maps();
 void register_copy();
+void register_cross_entropy();
 void register_gemm();
 void register_indexing();
 void register_maps();

@@ -31,7 +31,8 @@ struct MapItem {
 template <class F, DTypes family>
 Tensor Map(CudaContext& context, const Tensor& x, const Tensor& y, const Tensor& z,
            Constants constants) {
-  Tensor out = Tensor::allocate(map_shape(x, y, z), result_type(F::kYields, x.dtype()), x.device());
+  Tensor out =
+      Tensor::reuse_or_allocate({&x, &y}, map_shape(x, y, z), result_type(F::kYields, x.dtype()));
   std::array<const Tensor*, F::kArity> tensors{};
   std::array<AnyArray, F::kArity> operands;
   for (int k = 0; k < F::kArity; ++k) {

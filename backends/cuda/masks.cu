@@ -32,7 +32,7 @@ void apply_mask(CudaContext& context, Array<T> in, Array<T> out, const int32_t* 
 }
 
 Tensor Rectify(CudaContext& context, const Tensor& x, const Tensor& mask) {
-  Tensor out = Tensor::allocate(x.shape(), x.dtype(), x.device());
+  Tensor out = Tensor::reuse_or_allocate({&x}, x.shape(), x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
     rectify(context, Array<T>(x), Array<T>(out), mask.mutable_data<int32_t>(), x.numel());
   });
@@ -40,7 +40,7 @@ Tensor Rectify(CudaContext& context, const Tensor& x, const Tensor& mask) {
 }
 
 Tensor ApplyMask(CudaContext& context, const Tensor& x, const Tensor& mask, double factor) {
-  Tensor out = Tensor::allocate(x.shape(), x.dtype(), x.device());
+  Tensor out = Tensor::reuse_or_allocate({&x}, x.shape(), x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
     apply_mask<T>(context, Array<T>(x), Array<T>(out), mask.data<int32_t>(), x.numel(), factor);
   });

@@ -41,11 +41,9 @@ RowPieces build(const Pattern& pattern) {
   });
 
   pieces.cut_rows = plans::filter(0, rows, [&](int64_t row) { return length_of(row) > kLongest; });
-  pieces.slot_offsets = plans::generate<int64_t>(pieces.cut_rows.size() + 1, [&](int64_t i) {
-    return i == 0 ? 0 : (length_of(pieces.cut_rows[i - 1]) + kLongest - 1) / kLongest;
+  pieces.slot_offsets = plans::offsets_of(pieces.cut_rows.size(), [&](int64_t i) {
+    return (length_of(pieces.cut_rows[i]) + kLongest - 1) / kLongest;
   });
-  std::partial_sum(pieces.slot_offsets.begin(), pieces.slot_offsets.end(),
-                   pieces.slot_offsets.mutable_data());
   pieces.slot_rows =
       plans::generate<int64_t>(pieces.slot_offsets[pieces.cut_rows.size()], [&](int64_t slot) {
         return pieces.cut_rows[std::ranges::upper_bound(pieces.slot_offsets, slot) -

@@ -55,8 +55,8 @@ class CudaRuntime final : public Runtime {
       const auto move = from_device.is_cpu() ? &Staging::upload : &Staging::download;
       (queue.staging().*move)(static_cast<std::byte*>(to), static_cast<const std::byte*>(from),
                               bytes);
-    } else if (bytes >
-               0) {  // This returns once it has staged a pageable source, which may then go.
+    } else if (bytes > 0) {
+      // This returns once it has staged a pageable source, which may then go.
       check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue.stream()), "cudaMemcpyAsync");
     }
     if (!from_device.is_cpu()) queue.synchronize();
@@ -99,6 +99,7 @@ void install() {
   register_attention();
   register_complex_maps();
   register_copy();
+  register_cross_entropy();
   register_gemm();
   register_indexing();
   register_maps();

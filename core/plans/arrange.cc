@@ -73,6 +73,23 @@ Selection sort_entries(Shape shape, const std::vector<Coordinates>& coordinates)
   return {Pattern::from_sorted_coordinates(std::move(shape), gather(coordinates, order)), order};
 }
 
+void sort_rows(const Positions& offsets, const Coordinates& columns, const Positions& carried) {
+  const auto sort = [&](int64_t begin, int64_t end) {
+    std::vector<std::pair<int32_t, int64_t>> pairs;
+    for (int64_t row = begin; row < end; ++row) {
+      pairs.clear();
+      for (int64_t i = offsets[row]; i < offsets[row + 1]; ++i)
+        pairs.emplace_back(columns[i], carried[i]);
+      std::ranges::sort(pairs, {}, &std::pair<int32_t, int64_t>::first);
+      for (int64_t i = offsets[row]; const auto& [column, position] : pairs) {
+        columns.mutable_data()[i] = column;
+        carried.mutable_data()[i++] = position;
+      }
+    }
+  };
+  parallel_for_rows(offsets.data(), offsets.size() - 1, grain_for(16), sort);
+}
+
 Placement merge_duplicates(Shape shape, const std::vector<Coordinates>& coordinates) {
   const int64_t count = coordinates.back().size();
   const Positions order = sorted_order(shape, coordinates);

@@ -24,6 +24,9 @@ struct Placement {
 /// shape.
 Selection sort_entries(Shape shape, const std::vector<Coordinates>& coordinates);
 
+/// Sorts the columns of each row in place, and `carried` with them.
+void sort_rows(const Positions& offsets, const Coordinates& columns, const Positions& carried);
+
 /// Sorts entries that are in range, and gives duplicates one place.
 Placement merge_duplicates(Shape shape, const std::vector<Coordinates>& coordinates);
 

@@ -20,6 +20,15 @@ IndexArray<T> generate(int64_t size, const Element& element) {
   return result;
 }
 
+/// Where each of `count` runs starts, when they lie end to end, and then where the last ends.
+template <class Length>
+Positions offsets_of(int64_t count, const Length& length) {
+  Positions offsets =
+      generate<int64_t>(count + 1, [&](int64_t i) { return i == 0 ? 0 : length(i - 1); });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.mutable_data());
+  return offsets;
+}
+
 /// array[positions[i]] for each i. Undefined positions stand for 0, 1, 2, ...
 template <class T, class Position>
 IndexArray<T> gather(const IndexArray<T>& array, const IndexArray<Position>& positions) {

@@ -20,9 +20,9 @@ struct Merged {
 constexpr int64_t kAbsent = -1;
 
 // Walks two patterns in step, in parts that can run side by side.
-class Walk {
+class Lockstep {
  public:
-  Walk(const Pattern& x, const Pattern& y)
+  Lockstep(const Pattern& x, const Pattern& y)
       : x_(x.coordinates()), y_(y.coordinates()), partition_(x.nnz(), kGrain) {}
 
   int64_t parts() const { return partition_.parts(); }
@@ -69,11 +69,11 @@ Merged build(const Pattern& x, const Pattern& y, Operation operation) {
   const auto is_kept = [operation](int64_t i, int64_t j) {
     return operation == kUnion || (i != kAbsent && j != kAbsent);
   };
-  const Walk walk(x, y);
-  std::vector<int64_t> starts(walk.parts() + 1);
-  walk.each_part([&](int64_t part) {
+  const Lockstep lockstep(x, y);
+  std::vector<int64_t> starts(lockstep.parts() + 1);
+  lockstep.each_part([&](int64_t part) {
     int64_t count = 0;
-    walk.each_cell(part, [&](int64_t i, int64_t j) { count += is_kept(i, j) ? 1 : 0; });
+    lockstep.each_cell(part, [&](int64_t i, int64_t j) { count += is_kept(i, j) ? 1 : 0; });
     starts[part + 1] = count;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -92,9 +92,9 @@ Merged build(const Pattern& x, const Pattern& y, Operation operation) {
   const std::vector<Coordinates>& from_y = y.coordinates();
   std::vector<Coordinates> coordinates(x.rank());
   for (Coordinates& list : coordinates) list = Coordinates(nnz);
-  walk.each_part([&](int64_t part) {
+  lockstep.each_part([&](int64_t part) {
     int64_t out = starts[part];
-    walk.each_cell(part, [&](int64_t i, int64_t j) {
+    lockstep.each_cell(part, [&](int64_t i, int64_t j) {
       if (!is_kept(i, j)) return;
       link(merged.x, i, out);
       link(merged.y, j, out);

@@ -74,10 +74,9 @@ Selection select(const PatternPtr& pattern, int dim, std::span<const int64_t> pl
   const Selection fronted = permute(pattern, order);
   const Positions firsts = generate<int64_t>(
       count, [&](int64_t i) { return first_entry_from(*fronted.pattern, places[i]); });
-  const Positions offsets = generate<int64_t>(count + 1, [&](int64_t i) {
-    return i == 0 ? 0 : first_entry_from(*fronted.pattern, places[i - 1] + 1) - firsts[i - 1];
+  const Positions offsets = offsets_of(count, [&](int64_t i) {
+    return first_entry_from(*fronted.pattern, places[i] + 1) - firsts[i];
   });
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.mutable_data());
 
   const Positions sources(offsets[count]);
   const Coordinates new_places(offsets[count]);
@@ -117,14 +116,6 @@ Selection broadcast(const PatternPtr& pattern, const Shape& shape) {
     }
     return Broadcast{sort_selected(shape, coordinates, sources)};
   });
-}
-
-Selection transposed_off_diagonal(const Pattern& pattern) {
-  const Coordinates& rows = pattern.coordinates()[0];
-  const Positions kept =
-      filter(0, pattern.nnz(), [&](int64_t i) { return rows[i] != pattern.columns()[i]; });
-  return sort_selected({pattern.shape()[1], pattern.shape()[0]},
-                       {gather(pattern.columns(), kept), gather(rows, kept)}, kept);
 }
 
 PatternPtr identity_like(const PatternPtr& pattern) {

@@ -20,9 +20,6 @@ Selection select(const PatternPtr& pattern, int dim, std::span<const int64_t> pl
 /// Repeats the entries along dimensions of size 1, and along new leading ones. Kept as a plan.
 Selection broadcast(const PatternPtr& pattern, const Shape& shape);
 
-/// The mirror image of a matrix's entries off the diagonal.
-Selection transposed_off_diagonal(const Pattern& pattern);
-
 /// The main diagonal of a matrix of this one's shape. Kept as a plan.
 PatternPtr identity_like(const PatternPtr& pattern);
 

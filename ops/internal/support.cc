@@ -37,6 +37,10 @@ void require_dense(const Tensor& x) {
   require(!x.is_sparse(), "a dense tensor is needed; use to_dense(x) or x.values()");
 }
 
+void require_float(const Tensor& x) {
+  require(kFloatTypes.contains(x.dtype()), "a float type is needed");
+}
+
 void require_same_type(const Tensor& x, const Tensor& y) {
   require(x.dtype() == y.dtype(), "types differ, {} and {}; give them one with cast(tensor, dtype)",
           x.dtype(), y.dtype());

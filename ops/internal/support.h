@@ -12,6 +12,7 @@ namespace tulle::internal {
 void ensure_installed();
 
 void require_dense(const Tensor& x);
+void require_float(const Tensor& x);
 void require_same_type(const Tensor& x, const Tensor& y);
 
 /// An i32 or i64 tensor of indices as i64.

@@ -30,14 +30,14 @@ TEST_P(Profiling, CountsCallsAndBytesForwardAndBackward) {
   const Profiler profiler(device());
   for (int step = 0; step < 3; ++step) {
     Tape tape;
-    tape.gradients(sum(relu(matmul(graph, w))), {w});
+    tape.gradients(sum(sin(matmul(graph, w))), {w});
   }
-  std::thread([&] { relu(w); }).join();
-  for (const char* name : {"matmul", "relu", "relu backward", "matmul backward", "gradients"}) {
+  std::thread([&] { sin(w); }).join();
+  for (const char* name : {"matmul", "sin", "sin backward", "matmul backward", "gradients"}) {
     EXPECT_EQ(profile_of(profiler, name).calls, 3) << name;
   }
   constexpr size_t kBytes = sizeof(float) * 100 * 64;
-  EXPECT_EQ(profile_of(profiler, "relu").self_bytes, 3 * kBytes);
+  EXPECT_EQ(profile_of(profiler, "sin").self_bytes, 3 * kBytes);
   EXPECT_EQ(profile_of(profiler, "gradients").self_bytes, 0);
   EXPECT_GE(profile_of(profiler, "gradients").total_bytes, 6 * kBytes);
   EXPECT_GE(profiler.peak_bytes(), 3 * kBytes);
