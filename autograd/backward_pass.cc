@@ -1,6 +1,6 @@
-#include <utility>
-
 #include "tulle/autograd/backward_pass.h"
+
+#include <utility>
 
 #include "tulle/core/check.h"
 

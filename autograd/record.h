@@ -30,21 +30,24 @@ class Grads {
 };
 
 /// Turns the gradient of an op's result into those of its inputs. Each has its input's shape, type,
-/// device and pattern. It may `give_up()` dout.
+/// device and pattern.
 using Backward = std::function<void(const Tensor& dout, Grads grads)>;
 
 namespace autograd {
 
+/// The operands of one op.
 using Inputs = std::span<const std::reference_wrapper<const Tensor>>;
 
 /// Whether one of this thread's tapes follows one of the inputs.
 bool is_followed(Inputs inputs);
 
+/// Adds an op to each of those tapes. Ops call tulle::record, which asks first.
 void record(const Tensor& out, Inputs inputs, Backward backward);
 
 /// Shows a result or a gradient to this thread's inspector, if it has one.
 void inspect(const Tensor& x);
 
+/// Looks at each tensor that is made, as the NaN check does.
 using Inspector = void (*)(const Tensor&);
 /// Returns the one that it replaces.
 Inspector install_inspector(Inspector inspector);

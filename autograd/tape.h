@@ -12,6 +12,7 @@ namespace autograd {
 class Recording;
 }
 
+/// How a tape takes gradients.
 struct GradientOptions {
   /// Leaves the tape running, so that it can give gradients again.
   bool keep = false;

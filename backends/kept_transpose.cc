@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tulle/backends/primitives.h"
+#include "tulle/core/plans/reindex.h"
 
 namespace tulle::primitives {
 namespace {
@@ -17,7 +18,7 @@ struct Memo {
   std::weak_ptr<const Pattern> pattern;
   const std::byte* values;
   DType dtype;
-  Tensor transpose;  // Undefined for a symmetric matrix, whose storage must not own itself.
+  Tensor moved;  // Undefined for a symmetric matrix, whose storage must not own itself.
 };
 
 // Needs no plan, which would take one and a half times the matrix's own memory. Going down the
@@ -61,10 +62,13 @@ Tensor kept_transpose(const Tensor& x) {
   if (!memo || !memo->is_of(x)) {
     Tensor transpose = is_first_on_its_pattern(x) && is_symmetric(x) ? Tensor() : transposed(x);
     if (transpose.defined() && transpose.storage() == x.storage()) return transpose;
-    memo = std::make_shared<const Memo>(x.pattern(), x.data<std::byte>(), x.dtype(), transpose);
+    memo = std::make_shared<const Memo>(x.pattern(), x.data<std::byte>(), x.dtype(),
+                                        transpose.defined() ? transpose.stored_values() : Tensor());
     storage.set_memo(memo);
   }
-  return memo->transpose.defined() ? memo->transpose : x;
+  if (!memo->moved.defined()) return x;
+  return Tensor::sparse(plans::transpose(x.pattern()).pattern, x.layout(), x.index_dtype(),
+                        memo->moved);
 }
 
 }  // namespace tulle::primitives

@@ -49,6 +49,7 @@ inline constinit const ReduceOp kMax("max");
 inline constinit const ReduceOp kMin("min");
 inline constinit const ReduceOp kLogSumExp("logsumexp");
 
+/// Probabilities, or their logarithms.
 enum class Softmax : bool { plain, log };
 
 /// (x [entries, width], segments, kind) -> [entries, width]
@@ -63,6 +64,7 @@ inline constinit const Op<Tensor(const Tensor&, const Tensor&)> kCrossEntropy("c
 inline constinit const Op<Tensor(const Tensor&, const Tensor&, const Tensor&)> kCrossEntropyGrad(
     "cross_entropy_grad");
 
+/// Which end of an order comes first.
 enum class Ranking : bool { largest, smallest };
 
 /// (x [rows, n], k, ranking, excluded or null) -> i64 [rows, k]. NaN ranks first, ties go to the
@@ -181,8 +183,10 @@ inline constinit const Op<Tensor(const Tensor&, double)> kStandardize("standardi
 inline constinit const Op<Tensor(const Tensor&, const Tensor&, double)> kStandardizeGrad(
     "standardize_grad");
 
+/// The formulas in optimizer-inl.h.
 enum class UpdateRule : uint8_t { plain, momentum, nesterov, adam };
 
+/// The settings that one step shares across its tensors.
 struct OptimizerStep {
   UpdateRule rule;
   double step_size;        ///< lr, or for Adam lr / (1 - beta1^t)

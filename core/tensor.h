@@ -15,6 +15,7 @@
 
 namespace tulle {
 
+/// How elements are stored: all of them, or entries by coordinates, or entries by rows.
 enum class Layout : uint8_t { dense, coo, csr };
 
 /// Lets fmt print a Layout.
@@ -24,6 +25,7 @@ constexpr std::string_view format_as(Layout layout) {
 }
 
 class Pattern;
+/// Patterns are immutable, and shared among tensors.
 using PatternPtr = std::shared_ptr<const Pattern>;
 
 /// A handle on an array: dense, or sparse, which is dense values plus a shared Pattern. Copying a
@@ -107,8 +109,9 @@ class Tensor {
     return const_cast<T*>(data<T>());
   }
 
-  /// Promises that nothing reads this handle after the kernel that it is passed to. If no other
-  /// shares the elements, that kernel may write its result over them.
+  /// Promises that nothing reads this handle after the kernel that it is dispatched to. If no other
+  /// shares the elements, that kernel may write its result over them. Not for an op's operand,
+  /// which the op may read twice or save.
   const Tensor& give_up() const;
   /// Room for an elementwise result: an operand that has been given up and fits, or else new
   /// memory.

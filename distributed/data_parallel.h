@@ -20,6 +20,7 @@ void broadcast_parameters(const World& world, const std::vector<Tensor>& paramet
 /// be 0. Its gradient is this rank's share, which sum_gradients completes.
 Tensor mean_over_ranks(const World& world, const Tensor& mean, int64_t count);
 
+/// How gradients are summed over the ranks.
 struct SumOptions {
   /// Small gradients travel together, up to this size.
   int64_t bucket_bytes = int64_t{16} << 20;

@@ -13,6 +13,7 @@
 // The processes that `mpirun` started, called ranks, and the ways that tensors pass between them.
 namespace tulle::distributed {
 
+/// How a job is run.
 struct RunOptions {
   /// How long a rank waits for another that is alive and silent. One that dies is seen at once.
   std::chrono::duration<double> timeout = std::chrono::minutes(30);

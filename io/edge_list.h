@@ -20,6 +20,7 @@ enum class RepeatedEdge : uint8_t { error, first, last, sum, max };
 /// What becomes of an edge with an end that is not among the given ids.
 enum class UnknownNode : uint8_t { error, skip_edge, add_node };
 
+/// How an edge list is laid out and read.
 struct EdgeListOptions {
   /// The nodes, in order, such as a node table's. Unset, they are those that the file names: in
   /// order of value if all are integers, and otherwise as they appear.

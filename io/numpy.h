@@ -27,6 +27,7 @@ void write_npy(const std::filesystem::path& path, const Tensor& x);
 NamedTensors read_npz(const std::filesystem::path& path,
                       const std::vector<std::string>& names = {});
 
+/// How NumPy arrays are archived.
 struct NpzOptions {
   /// As numpy.savez_compressed writes it.
   bool compressed = false;
@@ -43,6 +44,7 @@ Tensor read_scipy_npz(const std::filesystem::path& path);
 /// The class that scipy.sparse.load_npz gives.
 enum class ScipyFormat : uint8_t { csr, csc, coo };
 
+/// How a SciPy matrix is archived.
 struct ScipyNpzOptions {
   /// By default, the tensor's layout.
   std::optional<ScipyFormat> format = {};

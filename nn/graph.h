@@ -11,6 +11,7 @@ namespace tulle::nn {
 /// D^-1/2 (A + I) D^-1/2 as CSR, where D holds the row sums of A + I.
 Tensor gcn_normalize(const Tensor& adjacency);
 
+/// How a graph is scaled by its degrees.
 enum class Normalization : bool {
   symmetric,  ///< D^-1/2 A D^-1/2
   rows,       ///< D^-1 A, so that each node takes the mean of its neighbours.

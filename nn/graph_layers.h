@@ -12,6 +12,7 @@
 // does: its rows are then the first of its columns.
 namespace tulle::nn {
 
+/// Settings for GcnConv.
 struct GcnConvOptions {
   bool bias = true;
 };
@@ -27,6 +28,7 @@ struct GcnConv {
   TULLE_MODULE(weight, bias)
 };
 
+/// Settings for SageConv.
 struct SageConvOptions {
   Reduce reduce = Reduce::mean;
   bool bias = true;
@@ -44,6 +46,7 @@ struct SageConv {
   TULLE_MODULE(neighbours, self)
 };
 
+/// Settings for GatConv.
 struct GatConvOptions {
   /// The heads side by side, or else their mean.
   bool concat = true;
@@ -69,6 +72,7 @@ struct GatConv {
   TULLE_MODULE(weight, target_attention, source_attention, bias)
 };
 
+/// Settings for GinConv.
 struct GinConvOptions {
   double eps = 0;
   bool learn_eps = false;

@@ -8,6 +8,7 @@
 
 namespace tulle::nn {
 
+/// How nodes are batched in layer-wise inference.
 struct LayerwiseOptions {
   /// A batch's targets and edges together are at most this many, unless one node has more.
   int64_t batch_entries = int64_t{1} << 18;

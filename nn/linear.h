@@ -4,6 +4,7 @@
 
 namespace tulle::nn {
 
+/// Settings for Linear.
 struct LinearOptions {
   bool bias = true;
 };

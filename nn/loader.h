@@ -11,6 +11,7 @@
 
 namespace tulle::nn {
 
+/// How a loader makes its batches.
 struct LoaderOptions {
   int64_t batch_size = 1024;
   bool shuffle = true;

@@ -7,6 +7,7 @@
 
 namespace tulle::nn {
 
+/// Settings for MultiHeadAttention.
 struct MultiHeadAttentionOptions {
   /// On the attention weights.
   double dropout = 0;

@@ -17,6 +17,7 @@ struct LayerNorm {
   TULLE_MODULE(weight, bias)
 };
 
+/// Settings for BatchNorm.
 struct BatchNormOptions {
   double eps = 1e-5;
   /// The share of a batch's statistics in the running ones.

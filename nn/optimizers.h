@@ -5,6 +5,7 @@
 // Each as PyTorch defines it.
 namespace tulle::optim {
 
+/// Settings for Sgd.
 struct SgdOptions {
   double lr = 1e-3;
   double momentum = 0;
@@ -23,6 +24,7 @@ class Sgd : public Optimizer {
   void add_group(const std::vector<Tensor>& parameters, const SgdOptions& options);
 };
 
+/// Settings for Adam.
 struct AdamOptions {
   double lr = 1e-3;
   double beta1 = 0.9;
@@ -42,6 +44,7 @@ class Adam : public Optimizer {
   void add_group(const std::vector<Tensor>& parameters, const AdamOptions& options);
 };
 
+/// Settings for AdamW.
 struct AdamWOptions {
   double lr = 1e-3;
   double beta1 = 0.9;

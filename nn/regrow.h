@@ -4,6 +4,7 @@
 
 namespace tulle::nn {
 
+/// Settings for prune_and_regrow.
 struct RegrowOptions {
   /// A dense score for each cell, such as the weight's dense gradient. New entries go where its
   /// magnitude is largest (Evci and others, 2020). Without it they go at random (Mocanu and others,

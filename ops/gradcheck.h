@@ -8,6 +8,7 @@
 
 namespace tulle {
 
+/// What gradcheck compares, and how closely.
 struct GradcheckOptions {
   /// Derivatives up to this order are checked.
   int order = 2;

@@ -5,6 +5,7 @@
 // Losses of dense tensors, as PyTorch defines them. Each gives the mean, as a scalar.
 namespace tulle {
 
+/// Settings for cross_entropy.
 struct CrossEntropyOptions {
   /// A list of the rows that count. The others' labels are not read. Without it, all count.
   Tensor rows = {};

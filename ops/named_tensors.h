@@ -7,6 +7,7 @@
 
 namespace tulle {
 
+/// A tensor, and its path in a model or a file.
 struct NamedTensor {
   std::string name;  ///< Such as "layers.0.weight".
   Tensor tensor;

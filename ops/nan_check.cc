@@ -1,7 +1,5 @@
 #include "tulle/ops/nan_check.h"
 
-#include <algorithm>
-
 #include "tulle/backends/primitives.h"
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"

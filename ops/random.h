@@ -54,8 +54,10 @@ class Generator {
 /// The process's own generator, which the functions below use. Its seed starts as 0.
 Generator& default_generator();
 
+/// Restarts the default generator.
 inline void manual_seed(uint64_t seed) { default_generator().reset(seed); }
 
+// As Generator's members of the same names.
 inline Tensor rand(const Shape& shape, DType dtype = DType::f32, Device device = {}) {
   return default_generator().rand(shape, dtype, device);
 }

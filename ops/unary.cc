@@ -35,7 +35,7 @@ UnaryOp find_formula(std::string_view name) {
 }  // namespace
 
 Tensor detail::apply_formula(std::string_view name, Tensor& x, double constant) {
-  // A parameter lives to the end of the caller's expression, and would share the result's memory.
+  // An argument lives to the end of the caller's expression, and would share the result's memory.
   const Tensor operand = std::move(x);
   return find_formula(name)(operand, {constant}, internal::Handle::spent);
 }

@@ -5,8 +5,8 @@
 #include "tulle/core/tensor.h"
 
 // Elementwise functions. On a sparse tensor they act on the stored values alone and keep the
-// pattern, so cos(a) is not 1 where a has no entry. Those that take x by value may
-// write their result over a temporary that nothing else shares.
+// pattern, so cos(a) is not 1 where a has no entry. Those that take x by value may write their
+// result over a temporary that nothing else shares.
 namespace tulle {
 
 namespace detail {

@@ -4,7 +4,7 @@
 
 #include "tulle/backends/signatures.h"
 
-// The one place where tensors are written in place. Optimisers are built on it.
+// Changes to parameters and their state, in place. Optimisers are built on these.
 namespace tulle::updates {
 
 /// An optimiser's steps, in one kernel for each device and type. Tensors are f32, f64 or complex,

@@ -69,9 +69,9 @@ void move_values(const Tensor& from, const Tensor& to) {
                                        strides.begin());
   visit_size(to.dtype(), [&]<class T>() {
     if (across < walk.rank - 1 && walk.inner_stride(kFrom) > 1 && walk.inner_stride(kTo) == 1) {
-      copy_tiles(raw<T>(from), raw<T>(to), walk, across, to.numel());
+      copy_tiles(raw<T>(from), mutable_raw<T>(to), walk, across, to.numel());
     } else {
-      copy_runs(raw<T>(from), raw<T>(to), walk, to.numel());
+      copy_runs(raw<T>(from), mutable_raw<T>(to), walk, to.numel());
     }
   });
 }

@@ -100,11 +100,12 @@ Tensor Gather(CpuContext&, const Tensor& x, const Tensor& index) {
   Tensor out = Tensor::allocate({x.size(0), listed, x.size(2)}, x.dtype());
   visit_size(x.dtype(), [&]<class T>() {
     if (x.size(0) == 1 && x.size(2) == 1)
-      return gather_values(raw<T>(x), x.size(1), index, raw<T>(out));
+      return gather_values(raw<T>(x), x.size(1), index, mutable_raw<T>(out));
     Indexing(out.shape(), index, x.size(1))
-        .for_all_rows([from = raw<T>(x), to = raw<T>(out)](int64_t at, int64_t place, int64_t n) {
-          copy_values(from + place, n, to + at);
-        });
+        .for_all_rows(
+            [from = raw<T>(x), to = mutable_raw<T>(out)](int64_t at, int64_t place, int64_t n) {
+              copy_values(from + place, n, to + at);
+            });
   });
   return out;
 }
@@ -144,7 +145,7 @@ void sum_rows(const Indexing& indexing, const Term* from, T* to) {
 void put(const Indexing& indexing, const Tensor& source, const Tensor& out) {
   visit_size(source.dtype(), [&]<class T>() {
     indexing.for_all_rows(
-        [from = raw<T>(source), to = raw<T>(out)](int64_t at, int64_t place, int64_t n) {
+        [from = raw<T>(source), to = mutable_raw<T>(out)](int64_t at, int64_t place, int64_t n) {
           copy_values(from + at, n, to + place);
         });
   });

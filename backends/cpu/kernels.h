@@ -61,9 +61,14 @@ void visit_size(DType dtype, const Body& body) {
   }
 }
 
+/// A tensor's bytes as such a type.
 template <class T>
-T* raw(const Tensor& x) {
-  return reinterpret_cast<T*>(const_cast<std::byte*>(x.data<std::byte>()));
+const T* raw(const Tensor& x) {
+  return reinterpret_cast<const T*>(x.data<std::byte>());
+}
+template <class T>
+T* mutable_raw(const Tensor& x) {
+  return reinterpret_cast<T*>(x.mutable_data<std::byte>());
 }
 
 }  // namespace tulle::cpu

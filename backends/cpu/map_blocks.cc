@@ -86,7 +86,7 @@ Tensor map_blocks(BlockLoop loop, DType compute, Yields yields, const Tensor& x,
   parallel_for(count, kGrain, [&](int64_t begin, int64_t end) {
     std::array<const std::byte*, 3> values{};
     const auto result_at = [&](int64_t i) {
-      return raw<std::byte>(out) + i * size_of(out.dtype());
+      return mutable_raw<std::byte>(out) + i * size_of(out.dtype());
     };
     if (is_plain) {
       for (size_t i = 0; i < arity; ++i)

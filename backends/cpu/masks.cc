@@ -51,7 +51,7 @@ void apply_mask(const T* in, T* out, const uint32_t* mask, int64_t total, Comput
 Tensor Rectify(CpuContext&, const Tensor& x, const Tensor& mask) {
   Tensor out = Tensor::reuse_or_allocate({&x}, x.shape(), x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
-    rectify(x.data<T>(), out.mutable_data<T>(), raw<uint32_t>(mask), x.numel());
+    rectify(x.data<T>(), out.mutable_data<T>(), mutable_raw<uint32_t>(mask), x.numel());
   });
   return out;
 }

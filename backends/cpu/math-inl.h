@@ -174,7 +174,8 @@ HWY_INLINE Pack<T> asinh(Pack<T> x) {
 template <class T>
 HWY_INLINE Pack<T> expm1(Pack<T> x) {
   const Pack<T> moderate(hn::Expm1(typename Pack<T>::Tag(), x.v));
-  return unless_far(moderate, !(x < 80), [&]() TULLE_INLINE { return any_exp(x); });
+  return unless_far(where(x == 0, x, moderate), !(x < 80),
+                    [&]() TULLE_INLINE { return any_exp(x); });
 }
 
 /// The logarithm of 1 + x as rounded, plus the slope times what rounding lost.

@@ -73,8 +73,8 @@ void DrawMask(CpuContext&, const Tensor& mask, Fresh<RandomKey> key, double p) {
   constexpr Words::Tag kTag;
   constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(kTag));
   const int64_t words = mask.numel();
-  const auto packs = [&, out = raw<uint32_t>(mask)](int64_t begin,
-                                                    int64_t end) HWY_ATTR HWY_FLATTEN {
+  const auto packs = [&, out = mutable_raw<uint32_t>(mask)](int64_t begin,
+                                                            int64_t end) HWY_ATTR HWY_FLATTEN {
     for (int64_t at = begin * kLanes; at < end * kLanes; at += kLanes) {
       const Words kept = kept_bits(key.get(), Words(hn::Iota(kTag, static_cast<uint32_t>(at))),
                                    static_cast<uint32_t>(at >> 32), random::threshold_of(p));

@@ -87,9 +87,12 @@ void dot_rows(const Tensor& u, const Tensor& v, T* out) {
   dot_each<T>(rows * pieces, kPiece, sums,
               [=](int64_t i) { return at(i / pieces * length + i % pieces * kPiece); });
   for (int64_t row = 0; row < rows; ++row) {
-    Scalar<C> total = Scalar<C>::of(rests[row]);
-    for (int64_t i = 0; i < pieces; ++i) total = total + Scalar<C>::of(sums[row * pieces + i]);
-    out[row] = total.value;
+    const auto plus = [](C a, C b) { return (Scalar<C>::of(a) + Scalar<C>::of(b)).value; };
+    C* own = sums + row * pieces;
+    for (int64_t left = pieces; left > 1; left -= left / 2) {
+      for (int64_t i = 0; i < left / 2; ++i) own[i] = plus(own[i], own[left - 1 - i]);
+    }
+    out[row] = Scalar<C>::of(plus(own[0], rests[row])).value;
   }
 }
 
