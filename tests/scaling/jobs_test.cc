@@ -45,9 +45,10 @@ struct Outcome {
 Outcome run(int ranks, const std::string& program) {
   const std::string folder = scratch_path("");
   // Open MPI leaks, from threads of its own. The runs without it keep LeakSanitizer.
+  // PMIx's default store needs a fixed address, which ThreadSanitizer's layout does not leave free.
   const std::string mpirun = fmt::format(
       "env -u XML_OUTPUT_FILE -u TEST_PREMATURE_EXIT_FILE -u TESTBRIDGE_TEST_ONLY "
-      "HOME={0} TMPDIR={0} LSAN_OPTIONS=detect_leaks=0 HWLOC_COMPONENTS=-gl "
+      "HOME={0} TMPDIR={0} LSAN_OPTIONS=detect_leaks=0 HWLOC_COMPONENTS=-gl PMIX_MCA_gds=hash "
       "$MPIRUN -n {1} "
       "--allow-run-as-root --oversubscribe --bind-to none --prtemca plm_ssh_agent false "
       "--mca pml ob1 --mca btl self,sm --mca btl_sm_backing_directory {0}",
