@@ -49,6 +49,7 @@ Managed* lend(const Tensor& x) {
     std::shared_ptr<Storage> storage;
     Shape shape;
     Strides strides;
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): its device is set below.
     Managed managed = {};
   };
   x.storage()->mark_lent();

@@ -74,7 +74,7 @@ std::vector<T> arguments() {
                            Limits::max(),
                            Limits::infinity(),
                            Limits::quiet_NaN()};
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
+  std::mt19937 random(1);
   std::uniform_real_distribution<T> mantissa(1, 2);
   for (int exponent = Limits::min_exponent - Limits::digits; exponent < Limits::max_exponent;
        ++exponent) {

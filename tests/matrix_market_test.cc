@@ -127,7 +127,7 @@ TEST(MatrixMarket, AFailedWriteLeavesTheOldFile) {
 }
 
 TEST(MatrixMarket, DamagedFilesReadOrAreRefused) {
-  std::mt19937 random(0);  // NOLINT(cert-msc51-cpp)
+  std::mt19937 random(0);
   int refused = 0;
   for (int round = 0; round < 2000; ++round) {
     std::string text = round % 2 == 0

@@ -48,7 +48,7 @@ TEST_P(Blas, SpmmAndSddmmHonourEveryFlagAndFactor) {
       device().is_cpu() ? SparseBlas<Backend::cpu>::Spmm : SparseBlas<Backend::cuda>::Spmm;
   const auto sddmm =
       device().is_cpu() ? SparseBlas<Backend::cpu>::Sddmm : SparseBlas<Backend::cuda>::Sddmm;
-  std::mt19937 random(0);  // NOLINT(cert-msc51-cpp)
+  std::mt19937 random(0);
   for_each_call([&](const Call& call, double tolerance) {
     const auto make = [&](Layout layout, const Shape& shape) {
       return here(cases::random_input({shape, layout}, call.dtype, random));

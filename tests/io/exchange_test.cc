@@ -43,6 +43,7 @@ struct Foreign {
   Integers shape = {2, 2};
   Integers strides = {1, 2};
   int deleted = 0;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the constructor sets its device.
   DLManagedTensorVersioned managed = {};
 };
 
