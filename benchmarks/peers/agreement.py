@@ -53,7 +53,8 @@ def check(case: dict[str, Any]) -> float:
 def main() -> int:
     torch.set_default_dtype(torch.float64)
     cases = [json.loads(line) for line in Path(sys.argv[1]).read_text().splitlines()]
-    results = [(check(case), case["name"]) for case in cases if case["op"] not in dense_ops.RANDOM]
+    cases = [case for case in cases if case["op"].partition(" of ")[0] not in dense_ops.RANDOM]
+    results = [(check(case), case["name"]) for case in cases]
     failures = [(error, name) for error, name in results if error > TOLERANCE]
     for error, name in failures:
         print(f"{name} differs by {error:.1e}", file=sys.stderr)
