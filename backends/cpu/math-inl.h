@@ -105,7 +105,7 @@ HWY_INLINE Pack<T> unless_far(Pack<T> moderate, Mask<T> is_far, const Far& far) 
 }
 
 /// 2ⁿ · exp(r), by Taylor's series. Softmax needs it inline, and leaving overflow and subnormal
-/// results to SLEEF halves its time.
+/// results to SLEEF keeps it short.
 template <class T>
 HWY_INLINE Pack<T> exp(Pack<T> x) {
   using P = Pack<T>;
@@ -169,7 +169,7 @@ HWY_INLINE Pack<T> asinh(Pack<T> x) {
   });
 }
 
-// These two are inline, from Highway's, which takes half the time of a call to SLEEF.
+// These two build on Highway's, which are inline where SLEEF's are calls.
 
 template <class T>
 HWY_INLINE Pack<T> expm1(Pack<T> x) {
