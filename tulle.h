@@ -4,7 +4,6 @@
 
 #include "tulle/autograd/record.h"
 #include "tulle/autograd/tape.h"
-#include "tulle/backends/signatures.h"
 #include "tulle/backends/sparse_blas.h"
 #include "tulle/core/call.h"
 #include "tulle/core/dispatch.h"
@@ -54,6 +53,7 @@
 #include "tulle/ops/messages.h"
 #include "tulle/ops/named_tensors.h"
 #include "tulle/ops/nan_check.h"
+#include "tulle/ops/print.h"
 #include "tulle/ops/profiler.h"
 #include "tulle/ops/random.h"
 #include "tulle/ops/reduce.h"

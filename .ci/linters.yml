@@ -1,10 +1,10 @@
 channels:
   - conda-forge
 dependencies:
-  - buildifier=8
+  - buildifier=8.5
   - clang=22
   - clang-tools=22
-  - gxx=14  # The standard library that clang-tidy reads.
+  - gxx=16  # The standard library that clang-tidy reads.
   - llvm-openmp
-  - mypy=1
-  - ruff=0
+  - mypy=2
+  - ruff=0.16

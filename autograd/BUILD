@@ -4,6 +4,7 @@ tulle_library(
     name = "autograd",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    together = 8,
     visibility = [
         "//:__pkg__",
         "//ops:__pkg__",

@@ -4,7 +4,7 @@
 
 #include "tulle/core/check.h"
 
-namespace tulle::autograd {
+namespace tulle::internal::autograd {
 namespace {
 
 std::string_view name_of(std::string_view op) { return op.empty() ? "an op" : op; }
@@ -105,4 +105,4 @@ std::vector<Tensor> BackwardPass::run(const Tensor& seed, bool differentiable,
   return results;
 }
 
-}  // namespace tulle::autograd
+}  // namespace tulle::internal::autograd

@@ -4,7 +4,7 @@
 
 #include "tulle/autograd/recording.h"
 
-namespace tulle::autograd {
+namespace tulle::internal::autograd {
 
 /// One walk backwards over a recording, which computes only the gradients that lead to the inputs.
 class BackwardPass {
@@ -38,4 +38,4 @@ class BackwardPass {
   std::vector<Marks> marks_;
 };
 
-}  // namespace tulle::autograd
+}  // namespace tulle::internal::autograd

@@ -5,7 +5,7 @@
 
 #include "tulle/core/check.h"
 
-namespace tulle::autograd {
+namespace tulle::internal::autograd {
 
 Form::Form(const Tensor& x)
     : nnz_(x.nnz()),
@@ -37,4 +37,4 @@ std::string Form::text() const {
                      std::ssize(shown) < rank_ ? ", ..." : "");
 }
 
-}  // namespace tulle::autograd
+}  // namespace tulle::internal::autograd

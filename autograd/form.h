@@ -3,9 +3,10 @@
 #include <array>
 #include <string>
 
+#include "tulle/core/internal.h"
 #include "tulle/core/tensor.h"
 
-namespace tulle::autograd {
+namespace tulle::internal::autograd {
 
 /// What a tape remembers of a tensor: all that a gradient must share with it, in a fixed size.
 class Form {
@@ -30,4 +31,4 @@ class Form {
   bool is_parameter_;
 };
 
-}  // namespace tulle::autograd
+}  // namespace tulle::internal::autograd

@@ -33,7 +33,7 @@ class Grads {
 /// device and pattern.
 using Backward = std::function<void(const Tensor& dout, Grads grads)>;
 
-namespace autograd {
+namespace detail {
 
 /// The operands of one op.
 using Inputs = std::span<const std::reference_wrapper<const Tensor>>;
@@ -42,29 +42,20 @@ using Inputs = std::span<const std::reference_wrapper<const Tensor>>;
 bool is_followed(Inputs inputs);
 
 /// Adds an op to each of those tapes. Ops call tulle::record, which asks first.
-void record(const Tensor& out, Inputs inputs, Backward backward);
+void add_to_tapes(const Tensor& out, Inputs inputs, Backward backward);
 
 /// Shows a result or a gradient to this thread's inspector, if it has one.
 void inspect(const Tensor& x);
 
 /// Looks at each tensor that is made, as the NaN check does.
 using Inspector = void (*)(const Tensor&);
-/// Returns the one that it replaces.
-Inspector install_inspector(Inspector inspector);
 
-/// What the tape needs from the layer above it.
-struct Arithmetic {
-  Tensor (*add)(const Tensor&, const Tensor&);
-  Tensor (*full_like)(const Tensor&, double);
-};
-void install_arithmetic(Arithmetic arithmetic);
-
-}  // namespace autograd
+}  // namespace detail
 
 /// Whether a gradient may be asked for `x`. If not, an op need not save what only that would read.
 inline bool needs_gradient(const Tensor& x) {
   const std::reference_wrapper<const Tensor> input = x;
-  return autograd::is_followed({&input, 1});
+  return detail::is_followed({&input, 1});
 }
 
 /// Records that `out`, a new tensor, came from `inputs`. `backward` holds what it needs by value,
@@ -73,17 +64,17 @@ inline bool needs_gradient(const Tensor& x) {
 template <class Function>
 void record(const Tensor& out, std::initializer_list<std::reference_wrapper<const Tensor>> inputs,
             Function&& backward) {
-  const autograd::Inputs list(inputs.begin(), inputs.size());
-  autograd::inspect(out);
-  if (autograd::is_followed(list)) autograd::record(out, list, std::forward<Function>(backward));
+  const detail::Inputs list(inputs.begin(), inputs.size());
+  detail::inspect(out);
+  if (detail::is_followed(list)) detail::add_to_tapes(out, list, std::forward<Function>(backward));
 }
 
 /// For an op with any number of inputs.
 template <class Function>
 void record_many(const Tensor& out, const std::vector<Tensor>& inputs, Function&& backward) {
   const std::vector<std::reference_wrapper<const Tensor>> list(inputs.begin(), inputs.end());
-  autograd::inspect(out);
-  if (autograd::is_followed(list)) autograd::record(out, list, std::forward<Function>(backward));
+  detail::inspect(out);
+  if (detail::is_followed(list)) detail::add_to_tapes(out, list, std::forward<Function>(backward));
 }
 
 }  // namespace tulle

@@ -2,7 +2,7 @@
 
 #include "tulle/core/check.h"
 
-namespace tulle::autograd {
+namespace tulle::internal::autograd {
 
 bool Edge::has_changed() const {
   const std::shared_ptr<const Storage> alive = storage.lock();
@@ -59,4 +59,4 @@ std::string Recording::picture() const {
   return text + "}\n";
 }
 
-}  // namespace tulle::autograd
+}  // namespace tulle::internal::autograd

@@ -7,9 +7,9 @@
 #include <unordered_map>
 
 #include "tulle/autograd/form.h"
-#include "tulle/autograd/record.h"
+#include "tulle/autograd/hooks.h"
 
-namespace tulle::autograd {
+namespace tulle::internal::autograd {
 
 /// Numbers the tensors that one tape follows, in the order that it met them.
 using Slot = int64_t;
@@ -74,4 +74,4 @@ class Recording {
   std::deque<Edge> edges_;
 };
 
-}  // namespace tulle::autograd
+}  // namespace tulle::internal::autograd

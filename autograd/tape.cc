@@ -10,6 +10,9 @@
 #include "tulle/core/pattern.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 using autograd::Recording;
@@ -25,10 +28,10 @@ struct ThreadTapes {
 };
 
 thread_local ThreadTapes tapes;
-thread_local autograd::Inspector inspector = nullptr;
+thread_local Inspector inspector = nullptr;
 autograd::Arithmetic arithmetic;
 
-bool follows_any(const Recording& recording, autograd::Inputs inputs) {
+bool follows_any(const Recording& recording, Inputs inputs) {
   return tapes.is_listening(recording) &&
          std::ranges::any_of(inputs, [&](const Tensor& x) { return recording.follows(x); });
 }
@@ -63,6 +66,10 @@ Tensor refuse_second_derivative(Recording& recording, const Tensor& gradient, co
 }
 
 }  // namespace
+
+struct Tape::Recording : autograd::Recording {
+  using autograd::Recording::Recording;
+};
 
 Tape::Tape() : recording_(std::make_shared<Recording>(tapes.next_serial++)) {
   std::erase_if(tapes.recordings, [](const auto& other) { return other->has_ended(); });
@@ -128,12 +135,12 @@ NoTape::NoTape() : outer_first_audible_(std::exchange(tapes.first_audible, tapes
 
 NoTape::~NoTape() { tapes.first_audible = outer_first_audible_; }
 
-bool autograd::is_followed(Inputs inputs) {
+bool detail::is_followed(Inputs inputs) {
   return std::ranges::any_of(
       tapes.recordings, [&](const auto& recording) { return follows_any(*recording, inputs); });
 }
 
-void autograd::record(const Tensor& out, Inputs inputs, Backward backward) {
+void detail::add_to_tapes(const Tensor& out, Inputs inputs, Backward backward) {
   if (!is_inexact(out.dtype())) return;
   const bool is_new = !out.is_parameter() && std::ranges::none_of(inputs, [&](const Tensor& x) {
     return x.id() == out.id();
@@ -145,13 +152,11 @@ void autograd::record(const Tensor& out, Inputs inputs, Backward backward) {
   }
 }
 
-void autograd::inspect(const Tensor& x) {
+void detail::inspect(const Tensor& x) {
   if (inspector) inspector(x);
 }
 
-autograd::Inspector autograd::install_inspector(Inspector next) {
-  return std::exchange(inspector, next);
-}
+Inspector autograd::install_inspector(Inspector next) { return std::exchange(inspector, next); }
 
 void autograd::install_arithmetic(Arithmetic installed) { arithmetic = installed; }
 

@@ -8,10 +8,6 @@
 
 namespace tulle {
 
-namespace autograd {
-class Recording;
-}
-
 /// How a tape takes gradients.
 struct GradientOptions {
   /// Leaves the tape running, so that it can give gradients again.
@@ -45,7 +41,8 @@ class Tape {
   std::string to_graphviz() const;
 
  private:
-  std::shared_ptr<autograd::Recording> recording_;
+  struct Recording;
+  std::shared_ptr<Recording> recording_;
 };
 
 /// Suspends this thread's tapes for as long as it is in scope. A tape begun within it does record.

@@ -15,6 +15,7 @@ tulle_library(
         exclude = ["no_cuda.cc"],
     ),
     hdrs = glob(["*.h"]) + ["formula_list.h"],
+    together = 8,
     visibility = [
         "//:__pkg__",
         "//backends:__subpackages__",

@@ -7,7 +7,7 @@
 #include "tulle/backends/portable.h"
 #include "tulle/core/half.h"
 
-namespace tulle {
+namespace tulle::internal {
 
 /// std::complex, or its twin on the GPU.
 template <class T>
@@ -47,4 +47,4 @@ TULLE_PORTABLE To convert(From x) {
   }
 }
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -3,9 +3,9 @@
 #include "tulle/backends/map.h"
 #include "tulle/backends/signatures.h"
 
-namespace tulle::formulas {
+namespace tulle::internal::formulas {
 #include "tulle/backends/formulas-inl.h"
 #include "tulle/backends/optimizer-inl.h"
 // It builds on the formulas.
 #include "tulle/backends/aggregation-inl.h"
-}  // namespace tulle::formulas
+}  // namespace tulle::internal::formulas

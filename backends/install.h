@@ -1,12 +1,14 @@
 #pragma once
 
+#include "tulle/core/internal.h"
+
 // Each backend registers its kernels, and hands core its runtime, when ops asks it to.
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 void install();
 }
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 /// Whoever links the library picks the definition: the real backend, or none.
 void install();
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -6,7 +6,7 @@
 #include "tulle/backends/primitives.h"
 #include "tulle/core/plans/reindex.h"
 
-namespace tulle::primitives {
+namespace tulle::internal::primitives {
 namespace {
 
 // Lives on the values' storage, which drops it when they change.
@@ -71,4 +71,4 @@ Tensor kept_transpose(const Tensor& x) {
                         memo->moved);
 }
 
-}  // namespace tulle::primitives
+}  // namespace tulle::internal::primitives

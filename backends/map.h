@@ -11,7 +11,7 @@
 #include "tulle/core/registry.h"
 
 // What elementwise formulas are described with. The formulas themselves are in formulas-inl.h.
-namespace tulle {
+namespace tulle::internal {
 
 /// An elementwise op's scalar arguments.
 struct Constants {
@@ -69,4 +69,4 @@ inline Shape map_shape(const Tensor& x, const Tensor& y, const Tensor& z) {
   return z.defined() ? broadcast_shapes(shape, z.shape()) : shape;
 }
 
-}  // namespace tulle
+}  // namespace tulle::internal

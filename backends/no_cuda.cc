@@ -1,3 +1,3 @@
 #include "tulle/backends/install.h"
 
-void tulle::cuda::install() {}
+void tulle::internal::cuda::install() {}

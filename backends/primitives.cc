@@ -6,7 +6,7 @@
 #include "tulle/core/check.h"
 #include "tulle/core/plans/reindex.h"
 
-namespace tulle::primitives {
+namespace tulle::internal::primitives {
 namespace {
 
 template <class F>
@@ -86,4 +86,4 @@ BlasMatrices::BlasMatrices(const Tensor& x)
   leading = data.size(outer) == 1 ? data.size(3 - outer) : data.strides()[outer];
 }
 
-}  // namespace tulle::primitives
+}  // namespace tulle::internal::primitives

@@ -4,7 +4,7 @@
 #include "tulle/core/pattern.h"
 
 // Short ways to call the primitives. Nothing here is recorded on a tape.
-namespace tulle::primitives {
+namespace tulle::internal::primitives {
 
 Tensor filled(Shape shape, double value, DType dtype, Device device);
 
@@ -38,4 +38,4 @@ struct BlasMatrices {
   int64_t batch_stride;
 };
 
-}  // namespace tulle::primitives
+}  // namespace tulle::internal::primitives

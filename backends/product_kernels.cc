@@ -4,7 +4,7 @@
 #include "tulle/core/plans/product.h"
 #include "tulle/core/plans/reindex.h"
 
-namespace tulle::kernels {
+namespace tulle::internal::kernels {
 namespace {
 
 using primitives::conjugated;
@@ -80,4 +80,4 @@ void dot_grad(const Tensor& x, const Tensor& y, const Tensor& dout, Tensor* dx, 
   if (dy) *dy = dispatch(map_op<formulas::Multiply>(), conjugated(x), column, {}, {});
 }
 
-}  // namespace tulle::kernels
+}  // namespace tulle::internal::kernels

@@ -4,7 +4,7 @@
 #include "tulle/backends/sparse_blas.h"
 
 // The products and their gradients, written once over any backend's primitives.
-namespace tulle::kernels {
+namespace tulle::internal::kernels {
 
 // These need nothing of a context.
 Tensor dense_matmul(const Tensor& x, const Tensor& y);
@@ -114,4 +114,4 @@ void register_product_kernels() {
   }
 }
 
-}  // namespace tulle::kernels
+}  // namespace tulle::internal::kernels

@@ -7,7 +7,7 @@
 #include "tulle/backends/signatures.h"
 
 // The definition of Tulle's random numbers, which every backend reproduces bit for bit.
-namespace tulle::random {
+namespace tulle::internal::random {
 
 TULLE_PORTABLE inline uint32_t multiply_high(uint32_t a, uint32_t b) {
   return static_cast<uint32_t>((uint64_t{a} * b) >> 32);
@@ -60,4 +60,4 @@ TULLE_PORTABLE T uniform(const Word& word, int64_t index, uint64_t range) {
   }
 }
 
-}  // namespace tulle::random
+}  // namespace tulle::internal::random

@@ -5,7 +5,7 @@
 #include "tulle/backends/portable.h"
 #include "tulle/backends/signatures.h"
 
-namespace tulle {
+namespace tulle::internal {
 
 /// An element of a row that top_k ranks.
 template <class T>
@@ -24,4 +24,4 @@ TULLE_PORTABLE bool ranks_before(Candidate<T> a, Candidate<T> b, Ranking ranking
   return (a.value > b.value) == (ranking == Ranking::largest);
 }
 
-}  // namespace tulle
+}  // namespace tulle::internal

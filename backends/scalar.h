@@ -6,7 +6,7 @@
 
 #include "tulle/backends/convert.h"
 
-namespace tulle {
+namespace tulle::internal {
 
 template <class T>
 struct Scalar;
@@ -163,4 +163,4 @@ struct Scalar {
 #undef TULLE_SCALAR_FUNCTION
 #undef TULLE_SCALAR_SCALING
 
-}  // namespace tulle
+}  // namespace tulle::internal

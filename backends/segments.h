@@ -6,7 +6,7 @@
 #include "tulle/backends/portable.h"
 #include "tulle/backends/primitives.h"
 
-namespace tulle {
+namespace tulle::internal {
 
 /// Some consecutive rows of an array.
 struct Extent {
@@ -55,4 +55,4 @@ Tensor reduce_in_stages(const Tensor& x, const Segments& segments, Average avera
   return packed(primitives::scaled(whole, factor), x.dtype());
 }
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -8,7 +8,7 @@
 
 // The ops that kernels are registered for. Elementwise ones are in map.h, and kCopy is core's.
 // Callers have checked shapes and types. A null gradient is one that nobody asked for.
-namespace tulle {
+namespace tulle::internal {
 
 // Primitives: each backend supplies these.
 
@@ -103,12 +103,6 @@ inline constinit const Op<Tensor(const Tensor&, const Tensor&, const Pattern&)> 
 inline constinit const Op<Tensor(const Tensor&, const Tensor&, const Pattern&)> kSampledSpgemm(
     "sampled_spgemm");
 
-/// Names one stream of random numbers.
-struct RandomKey {
-  uint64_t seed;
-  uint64_t stream;
-};
-
 inline constexpr DTypes kUniformTypes = kWideFloatTypes | DTypes{DType::i64};
 
 /// (out, key, range): floats in [0, 1), or integers in [0, range).
@@ -183,9 +177,6 @@ inline constinit const Op<Tensor(const Tensor&, double)> kStandardize("standardi
 inline constinit const Op<Tensor(const Tensor&, const Tensor&, double)> kStandardizeGrad(
     "standardize_grad");
 
-/// The formulas in optimizer-inl.h.
-enum class UpdateRule : uint8_t { plain, momentum, nesterov, adam };
-
 /// The settings that one step shares across its tensors.
 struct OptimizerStep {
   UpdateRule rule;
@@ -242,4 +233,4 @@ inline constinit const Op<Tensor(const Tensor&, const Tensor&)> kDot("dot");
 inline constinit const Op<void(const Tensor&, const Tensor&, const Tensor&, Tensor*, Tensor*)>
     kDotGrad("dot_grad", Views::accepted);
 
-}  // namespace tulle
+}  // namespace tulle::internal

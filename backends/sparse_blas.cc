@@ -6,6 +6,9 @@
 #include "tulle/core/plans/reindex.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 std::atomic<CudaEngine> chosen_engine = CudaEngine::cusparse;

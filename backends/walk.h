@@ -6,7 +6,7 @@
 #include "tulle/backends/portable.h"
 #include "tulle/core/tensor.h"
 
-namespace tulle {
+namespace tulle::internal {
 
 /// How to step through N strided arrays of one shape, in row-major order. Dimensions that every
 /// array crosses with one stride are merged, so a contiguous array has just one.
@@ -75,4 +75,4 @@ struct Walk {
   }
 };
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -1,5 +1,35 @@
+load(":precompiled.bzl", "precompiled_header")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files([
+    "nvcc.yml",
+    "standard.h",
+])
+
 config_setting(
     name = "without_nvcc",
     define_values = {"nvcc": "off"},
-    visibility = ["//visibility:public"],
+)
+
+config_setting(
+    name = "portable",
+    define_values = {"machines": "all"},
+)
+
+config_setting(
+    name = "this_machine_only",
+    define_values = {"machines": "this"},
+)
+
+cc_library(
+    name = "standard_header",
+    hdrs = ["standard.h"],
+    deps = ["@libraries//:fmt"],
+)
+
+precompiled_header(
+    name = "standard",
+    src = "standard.h",
+    deps = ["@libraries//:fmt"],
 )

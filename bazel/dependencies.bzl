@@ -8,10 +8,11 @@ _LIBRARIES = {
     "gtest": (["gtest"], ["gtest"]),
     "highway": (["hwy"], ["hwy"]),
     "json": (["nlohmann"], []),
+    "iconv": ([], ["iconv"]),
     "libzip": (["zip.h", "zipconf.h"], ["zip"]),
     "metis": (["metis.h"], ["metis"]),
     "mpi": (["mpi.h", "mpi_portable_platform.h"], ["mpi"]),
-    "openblas": (["cblas.h", "openblas_config.h"], ["openblas"]),
+    "openblas": (["cblas.h", "openblas_config.h"], [":libopenblas.a", "m"]),
     "sleef": ([], ["sleef"]),
     "zlib": (["zlib.h", "zconf.h"], ["z"]),
 }
@@ -20,6 +21,19 @@ _PUBLIC = 'package(default_visibility = ["//visibility:public"])'
 
 def _search_path(folder):
     return ["-L" + folder, "-Wl,-rpath," + folder]
+
+# What Highway needs of a CPU for each of its targets but the oldest, as Linux names it.
+_CPU_FLAGS = {
+    "AVX3": ["avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl", "aes", "pclmulqdq"],
+    "AVX2": ["avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "aes", "pclmulqdq"],
+}
+
+def _best_cpu_target(ctx):
+    flags = ctx.execute(["grep", "-m1", "^flags", "/proc/cpuinfo"]).stdout.strip().split(" ")
+    for target, needed in _CPU_FLAGS.items():
+        if all([flag in flags for flag in needed]):
+            return target
+    return "SSE2"
 
 def _libraries_impl(ctx):
     prefix = ctx.getenv("TULLE_PREFIX")
@@ -36,7 +50,7 @@ def _libraries_impl(ctx):
         build.append('cc_library(name = %r, hdrs = glob(%r), includes = ["include"], linkopts = %r)' %
                      (name, patterns, linkopts))
     ctx.file("BUILD", "\n".join(build))
-    ctx.file("config.bzl", "PREFIX = %r\n" % prefix)
+    ctx.file("config.bzl", "PREFIX = %r\nBEST_CPU_TARGET = %r\n" % (prefix, _best_cpu_target(ctx)))
 
 _libraries = repository_rule(_libraries_impl, local = True, configure = True)
 
@@ -53,7 +67,10 @@ def _find_cuda(ctx):
 def _cuda_impl(ctx):
     root = _find_cuda(ctx)
     has_nccl = root != None and ctx.path(root + "/include/nccl.h").exists
-    ctx.file("config.bzl", "HAVE_CUDA = %r\nHAVE_NCCL = %r\nNVCC = %r\n" % (root != None, has_nccl, "%s/bin/nvcc" % root))
+
+    # The second is WSL's.
+    has_gpu = ctx.path("/dev/nvidiactl").exists or ctx.path("/dev/dxg").exists
+    ctx.file("config.bzl", "HAVE_CUDA = %r\nHAVE_NCCL = %r\nHAVE_GPU = %r\n" % (root != None, has_nccl, has_gpu))
     linkopts = []
     if root:
         ctx.symlink(root + "/include", "include")
@@ -68,6 +85,25 @@ def _cuda_impl(ctx):
     ]))
 
 _cuda = repository_rule(_cuda_impl, local = True, configure = True)
+
+_OLDEST_NVCC = [13, 5]
+
+def _nvcc_impl(ctx):
+    root = _find_cuda(ctx)
+    release = ctx.execute([root + "/bin/nvcc", "--version"]).stdout.split("release ")[1].split(",")[0]
+    if [int(part) for part in release.split(".")] < _OLDEST_NVCC:
+        ctx.report_progress("Installing nvcc")
+        ctx.watch(Label("//bazel:nvcc.yml"))
+        installed = ctx.execute([ctx.path(Label("//tools:environment.sh")), ctx.path(Label("//bazel:nvcc.yml"))], timeout = 3600)
+        if installed.return_code != 0:
+            fail("nvcc could not be installed. --config=cpu builds without it.\n" + installed.stderr)
+        root = installed.stdout.strip() + "/pypi/nvidia/cu13"
+    ctx.file("nvcc", '#!/bin/sh\nexec "{0}/bin/nvcc" -isystem "{0}/include" -isystem "{0}/include/cccl" "$@"\n'.format(root))
+    ctx.file("BUILD", 'exports_files(["nvcc"])')
+
+# Fetched only by a build that compiles GPU code. It is linked with the toolkit's runtime and
+# libraries, so the result calls nothing that a host with that toolkit lacks.
+_nvcc = repository_rule(_nvcc_impl, local = True, configure = True)
 
 def _files_impl(ctx):
     for path, text in ctx.attr.files.items():
@@ -101,9 +137,10 @@ _STAND_INS = {
 
 # buildifier: disable=unnamed-macro
 def tulle_dependencies():
-    """Declares @libraries, from the conda environment, and @cuda, from the toolkit if there is one."""
+    """Declares @libraries, from the conda environment, and @cuda and @nvcc, for a CUDA toolkit."""
     for name, files in _STAND_INS.items():
         if not native.existing_rule(name):
             _files(name = name, files = files)
     _libraries(name = "libraries")
     _cuda(name = "cuda")
+    _nvcc(name = "nvcc")

@@ -1,25 +1,52 @@
 """The rules that Tulle's own libraries are built with."""
 
-load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
-load("@cuda//:config.bzl", "HAVE_CUDA", "NVCC")
+load("@libraries//:config.bzl", "PREFIX")
+load(":precompiled.bzl", "precompiled_library")
 
-NEEDS_CUDA_HEADERS = [] if HAVE_CUDA else ["@platforms//:incompatible"]
+# Highway has eight for x86-64. These three cover it.
+CPU_TARGETS = ["AVX3", "AVX2", "SSE2"]
 
-def if_nvcc(values, otherwise):
-    """Chooses by whether this build compiles GPU code."""
-    if not HAVE_CUDA:
-        return otherwise
-    return select({Label("//bazel:without_nvcc"): otherwise, "//conditions:default": values})
+def _joined_sources_impl(ctx):
+    sources = ctx.files.srcs
+    count = (len(sources) + ctx.attr.together - 1) // ctx.attr.together
+    outputs = []
+    for i in range(count):
+        output = ctx.actions.declare_file("%s/part_%d.cpp" % (ctx.label.name, i))
+        part = sources[len(sources) * i // count:len(sources) * (i + 1) // count]
+        ctx.actions.write(output, "".join(['#include "%s"\n' % source.path for source in part]))
+        outputs.append(output)
+    return [DefaultInfo(files = depset(outputs))]
 
-NEEDS_NVCC = if_nvcc([], ["@platforms//:incompatible"])
+_joined_sources = rule(
+    _joined_sources_impl,
+    attrs = {"srcs": attr.label_list(allow_files = [".cc"]), "together": attr.int()},
+)
 
-def tulle_library(name, **kwargs):
-    """A part of libtulle.so, whose headers are included as "tulle/<package>/<header>"."""
-    native.cc_library(
+def tulle_library(name, srcs = [], together = 1, precompiled = "//bazel:standard", **kwargs):
+    """A part of libtulle.so, whose headers are included as "tulle/<package>/<header>".
+
+    Args:
+      name: The library.
+      srcs: Its sources.
+      together: How many of them are compiled as one. Small files spend most of their time on the
+        same few templates. Their private names must then differ.
+      precompiled: The header that they start from.
+      **kwargs: For cc_library.
+    """
+    if together > 1:
+        _joined_sources(name = name + "_joined", srcs = srcs, together = together)
+        kwargs["textual_hdrs"] = srcs
+        srcs = [name + "_joined"]
+
+        # GCC takes an included source for a header, in which a private type would be a mistake.
+        kwargs["copts"] = kwargs.get("copts", []) + ["-Wno-subobject-linkage"]
+    precompiled_library(
         name = name,
+        srcs = srcs,
         include_prefix = "tulle/" + native.package_name(),
         strip_include_prefix = "/" + native.package_name(),
         alwayslink = True,
+        precompiled = precompiled,
         **kwargs
     )
 
@@ -34,63 +61,51 @@ headers_of = rule(
     attrs = {"library": attr.label(providers = [CcInfo])},
 )
 
-_NVCC_FLAGS = [
-    "-std=c++20",
-    "-O3",
-    "--expt-relaxed-constexpr",
-    "--extended-lambda",
-    "--Werror=all-warnings",
-    "-Xcompiler=-fPIC,-Wall,-Wextra,-Werror",
-    # One pass of the slow front end serves Ampere, Hopper and, as PTX, whatever comes later.
-    "-gencode=arch=compute_80,code=[sm_80,sm_90,compute_80]",
-    "-Xfatbin=-compress-all",
-]
+def _exports_impl(ctx):
+    objects = [
+        file
+        for linker_input in ctx.attr.library[CcInfo].linking_context.linker_inputs.to_list()
+        for library in linker_input.libraries
+        for file in library.pic_objects
+    ]
+    script = ctx.actions.declare_file(ctx.label.name + ".lds")
+    ctx.actions.run_shell(
+        command = '''script=$1 nm=$2 also=$3; shift 3
+            { echo "{ global:"
+              "$nm" --defined-only --extern-only "$@" |
+                awk -v also="$also" '($2 ~ /[TDBR]/ && $3 ~ /^_ZNK?5tulle/ && $3 !~ /8internal/) || $3 ~ also { print $3 ";" }' | sort -u
+              echo "local: *; };"; } >"$script"''',
+        arguments = [script.path, PREFIX + "/bin/nm", "|".join(ctx.attr.also or ["^ "])] + [file.path for file in objects],
+        inputs = objects,
+        outputs = [script],
+        mnemonic = "Exports",
+    )
+    return [DefaultInfo(files = depset([script]))]
 
-def _cuda_objects_impl(ctx):
-    toolchain = find_cpp_toolchain(ctx)
-    context = cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.deps]).compilation_context
-    objects = []
-    for source in ctx.files.srcs:
-        output = ctx.actions.declare_file("_objs/%s/%s.pic.o" % (ctx.label.name, source.basename))
-        args = ctx.actions.args()
-        args.add("-ccbin", toolchain.compiler_executable)
-        args.add_all(_NVCC_FLAGS)
-        args.add_all(context.defines, format_each = "-D%s")
-        args.add_all(depset(transitive = [context.includes, context.quote_includes]), format_each = "-I%s")
-        args.add_all(context.system_includes, before_each = "-isystem")
-        args.add_all(["-c", source, "-o", output])
-        ctx.actions.run(
-            executable = NVCC,
-            arguments = [args],
-            inputs = depset([source], transitive = [context.headers, toolchain.all_files]),
-            outputs = [output],
-            mnemonic = "Nvcc",
-            progress_message = "Compiling %{input}",
-            use_default_shell_env = True,
-        )
-        objects.append(output)
-    return [DefaultInfo(files = depset(objects))]
+exports = rule(
+    _exports_impl,
+    doc = """A linker script that exports a library's public API, and nothing else.
 
-cuda_objects = rule(
-    _cuda_objects_impl,
-    doc = "Compiles CUDA sources into objects, for the srcs of a cc_library.",
+    That is what it defines out of line in namespace tulle, without the word `internal` in its name.""",
     attrs = {
-        "deps": attr.label_list(providers = [CcInfo]),
-        "srcs": attr.label_list(allow_files = [".cu"]),
+        "also": attr.string_list(doc = "Patterns of other mangled names."),
+        "library": attr.label(providers = [CcInfo]),
     },
-    toolchains = use_cpp_toolchain(),
 )
 
-def _as_cpp_impl(ctx):
-    outputs = []
-    for source in ctx.files.srcs:
-        output = ctx.actions.declare_file("%s/%s.cc" % (ctx.label.name, source.basename))
-        ctx.actions.symlink(output = output, target_file = source)
-        outputs.append(output)
-    return [DefaultInfo(files = depset(outputs))]
-
-as_cpp = rule(
-    _as_cpp_impl,
-    doc = "CUDA sources under names that the C++ compiler takes.",
-    attrs = {"srcs": attr.label_list(allow_files = [".cu"])},
-)
+def shared_library(name, exported, deps, **kwargs):
+    """A shared library that exports what the `exports` target `exported` lists."""
+    native.cc_binary(
+        name = name,
+        additional_linker_inputs = [exported],
+        linkopts = [
+            "-Wl,-soname," + name.split("/")[-1],
+            "-Wl,--version-script=$(location %s)" % exported,
+            "-Wl,-Bsymbolic-functions",
+            # Its threads, its thread-local objects and its handlers for fork outlast a dlclose.
+            "-Wl,-z,nodelete",
+        ],
+        linkshared = True,
+        deps = deps,
+        **kwargs
+    )

@@ -1,17 +1,17 @@
 """Runs clang-tidy as Bazel actions, which are cached and run side by side."""
 
 def _tidy_impl(target, ctx):
-    if CcInfo not in target:
+    # One Highway target shows all that there is to see.
+    if CcInfo not in target or ctx.label.name in ["AVX2", "AVX3"]:
         return []
     context = target[CcInfo].compilation_context
     reports = []
-    for source in [file for file in getattr(ctx.rule.files, "srcs", []) if file.extension == "cc"]:
+    sources = getattr(ctx.rule.files, "srcs", []) + getattr(ctx.rule.files, "textual_hdrs", [])
+    for source in [file for file in sources if file.extension == "cc"]:
         report = ctx.actions.declare_file("_tidy/%s/%s.ok" % (ctx.label.name, source.basename))
         args = ctx.actions.args()
         args.add_all([report, source, "--quiet", "--config-file=" + ctx.file._config.path, "--"])
-
-        # One Highway target shows all that there is to see.
-        args.add_all(["-std=c++20", "-fopenmp", "-DHWY_COMPILE_ONLY_STATIC"])
+        args.add_all(["-std=c++23", "-fopenmp", "-DHWY_COMPILE_ONLY_STATIC"])
         args.add_all(depset(transitive = [context.includes, context.quote_includes]), format_each = "-I%s")
         args.add_all(context.system_includes, before_each = "-isystem")
         ctx.actions.run_shell(

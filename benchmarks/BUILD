@@ -1,4 +1,4 @@
-load("//bazel:rules.bzl", "NEEDS_NVCC")
+load("//bazel:cuda.bzl", "NEEDS_NVCC")
 
 package(
     default_testonly = True,
@@ -65,7 +65,11 @@ cc_binary(
         "models.h",
         "training.cc",
     ],
-    deps = [":harness"],
+    deps = [
+        ":harness",
+        "//examples:circuit",
+        "//examples:text",
+    ],
 )
 
 cc_binary(

@@ -1,4 +1,12 @@
+load("//bazel:precompiled.bzl", "precompiled_header")
 load("//bazel:rules.bzl", "tulle_library")
+
+precompiled_header(
+    name = "header",
+    src = "//bazel:standard.h",
+    copts = ["-fopenmp"],
+    deps = ["@libraries//:fmt"],
+)
 
 tulle_library(
     name = "core",
@@ -9,6 +17,8 @@ tulle_library(
         "-fopenmp",
         "-pthread",
     ],
+    precompiled = ":header",
+    together = 8,
     visibility = [
         "//:__pkg__",
         "//autograd:__pkg__",

@@ -4,10 +4,14 @@
 
 #include "tulle/core/check.h"
 #include "tulle/core/error.h"
+#include "tulle/core/internal.h"
 #include "tulle/core/tensor.h"
 #include "tulle/core/tracer.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 thread_local const Call* running = nullptr;
@@ -15,9 +19,9 @@ thread_local Tracer* tracer = nullptr;
 
 }  // namespace
 
-Tracer* Tracer::current() { return tracer; }
+Tracer* internal::Tracer::current() { return tracer; }
 
-Tracer* Tracer::install(Tracer* next) { return std::exchange(tracer, next); }
+Tracer* internal::Tracer::install(Tracer* next) { return std::exchange(tracer, next); }
 
 Call::Call(std::string_view op, std::initializer_list<Operand> operands)
     : op_(op), caller_(running), outermost_(running ? running->outermost_ : this) {

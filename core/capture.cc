@@ -4,7 +4,7 @@
 
 #include "tulle/core/check.h"
 
-namespace tulle {
+namespace tulle::internal {
 namespace {
 
 constexpr size_t kArgumentBytes = size_t{1} << 20;
@@ -54,13 +54,13 @@ void Capture::record(const std::function<Tensor()>& step) {
 Capture::~Capture() { release(); }
 
 void Capture::release() {
-  for (const auto& [address, input] : inputs_) --input.storage->captures_;
+  for (const auto& [address, input] : inputs_) --input.storage->captures;
   for (const auto& [bytes, memory] : spares_) runtime(device_).release(device_, memory, bytes);
 }
 
 bool Capture::is_stale() const {
   return std::ranges::any_of(inputs_, [](const auto& entry) {
-    return entry.second.storage.use_count() <= entry.second.storage->captures_;
+    return entry.second.storage.use_count() <= entry.second.storage->captures;
   });
 }
 
@@ -104,8 +104,8 @@ void Capture::uses(const std::shared_ptr<Storage>& storage) {
   if (const auto temporary = temporaries_.find(storage->data()); temporary != temporaries_.end()) {
     temporary->second = storage;
   } else if (inputs_.try_emplace(storage.get(), Input{storage, storage->version()}).second) {
-    ++storage->captures_;
+    ++storage->captures;
   }
 }
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -10,21 +10,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tulle/core/arguments.h"
 #include "tulle/core/runtime.h"
 #include "tulle/core/tensor.h"
 
-namespace tulle {
-
-/// A kernel argument that each replay of a captured step makes anew, such as a random key. Under
-/// capture it lies in device memory, since a graph has its launches' own arguments built in.
-template <class T>
-struct Fresh {
-  T value;
-  const T* on_device = nullptr;
-
-  /// For a kernel.
-  constexpr T get() const { return on_device ? *on_device : value; }
-};
+namespace tulle::internal {
 
 /// A step's work on one device, recorded once and launched many times. It owns or pins all the
 /// memory that the work uses, plans included.
@@ -109,4 +99,4 @@ class Capture {
   Tensor result_;
 };
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -13,7 +13,7 @@ namespace tulle {
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<Args...> cause,
                                                  Args&&... args) {
-  Call::fail(fmt::format(cause, std::forward<Args>(args)...));
+  Call::fail(fmt::vformat(cause.get(), fmt::make_format_args(args...)));
 }
 
 /// Fails unless the condition holds. The arguments are evaluated either way.

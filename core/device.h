@@ -42,4 +42,11 @@ class Device {
 /// "cpu" or "cuda:N". Lets fmt print a Device.
 std::string format_as(Device device);
 
+/// Bytes that Tulle holds on one device.
+struct MemoryStats {
+  size_t live = 0;    ///< In tensors and plans.
+  size_t peak = 0;    ///< The most that was live since the last trim.
+  size_t cached = 0;  ///< Freed, and kept for reuse.
+};
+
 }  // namespace tulle

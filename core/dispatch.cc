@@ -5,14 +5,16 @@
 
 namespace tulle {
 
-Tensor copy_of(const Tensor& x, DType dtype) {
+using namespace internal;
+
+Tensor detail::copy_of(const Tensor& x, DType dtype) {
   const Tensor values = x.stored_values();
   const Tensor copy = Tensor::allocate(values.shape(), dtype, x.device());
   dispatch(kCopy, values, copy);
   return x.with_stored_values(copy);
 }
 
-Tensor packed(const Tensor& x, DType dtype) {
+Tensor detail::packed(const Tensor& x, DType dtype) {
   return x.is_contiguous() && x.dtype() == dtype ? x : copy_of(x, dtype);
 }
 

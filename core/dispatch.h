@@ -6,6 +6,8 @@
 
 namespace tulle {
 
+namespace detail {
+
 /// (from, to): writes `from` into the view `to`, broadcast to its shape and converted to its type.
 inline constinit const Op<void(const Tensor&, const Tensor&)> kCopy("copy", Views::accepted);
 
@@ -16,8 +18,6 @@ inline Tensor packed(const Tensor& x) { return packed(x, x.dtype()); }
 
 /// The same, but always in new storage.
 Tensor copy_of(const Tensor& x, DType dtype);
-
-namespace detail {
 
 /// The registry key that an op's arguments give.
 class DispatchKey {

@@ -10,6 +10,10 @@
 
 #include "tulle/core/half.h"
 
+#if __cplusplus < 202302L || _GLIBCXX_RELEASE < 16
+#error "Tulle needs GCC 16 or later, and -std=c++23."
+#endif
+
 namespace tulle {
 
 /// The type of a tensor's values.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace tulle {
+namespace tulle::detail {
 
 template <class Signature>
 class FunctionRef;
@@ -25,4 +25,4 @@ class FunctionRef<Result(Args...)> {
   Result (*call_)(const void*, Args...);
 };
 
-}  // namespace tulle
+}  // namespace tulle::detail

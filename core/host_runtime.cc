@@ -14,7 +14,7 @@
 #include "tulle/core/check.h"
 #include "tulle/core/parallel.h"
 
-namespace tulle {
+namespace tulle::internal {
 namespace {
 
 // A sanitizer must see each block's true size and lifetime.
@@ -163,4 +163,4 @@ HostRuntime& instance() {
 
 Runtime& host_runtime() { return instance(); }
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -8,7 +8,7 @@
 
 #include "tulle/core/tensor.h"
 
-namespace tulle {
+namespace tulle::detail {
 
 /// A shared list of indices. It is filled on the host, never changes afterwards, and is uploaded
 /// once to each device that asks for it.
@@ -53,9 +53,13 @@ class IndexArray {
   std::span<T> host_;
 };
 
+}  // namespace tulle::detail
+
+namespace tulle {
+
 /// One coordinate for each entry. A sparse dimension is below 2^31.
-using Coordinates = IndexArray<int32_t>;
+using Coordinates = detail::IndexArray<int32_t>;
 /// Numbers of entries, or of elements, which may pass 2^31.
-using Positions = IndexArray<int64_t>;
+using Positions = detail::IndexArray<int64_t>;
 
 }  // namespace tulle

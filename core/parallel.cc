@@ -11,8 +11,12 @@
 #include <vector>
 
 #include "tulle/core/check.h"
+#include "tulle/core/partition.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 // Long loops are cut finer than one piece a thread, so that a delayed thread holds up little.
@@ -37,8 +41,11 @@ void run_on_threads(int count, FunctionRef<void(int thread, int threads)> work) 
   for (int thread = 1; thread < count; ++thread) others.emplace_back(work, thread, count);
   work(0, count);
 #else
-#pragma omp parallel num_threads(count)
-  work(omp_get_thread_num(), omp_get_num_threads());
+  // Always the whole team: GCC's runtime ends the threads that a smaller one leaves out.
+#pragma omp parallel num_threads(num_threads())
+  if (const int thread = omp_get_thread_num(); thread < count) {
+    work(thread, std::min(count, omp_get_num_threads()));
+  }
 #endif
 }
 
@@ -88,7 +95,7 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
   if (failure) std::rethrow_exception(failure);
 }
 
-void Partition::run(FunctionRef<void(int64_t, int64_t, int64_t)> body) const {
+void internal::Partition::run(FunctionRef<void(int64_t, int64_t, int64_t)> body) const {
   parallel_for(parts_, 1, [&](int64_t first, int64_t last) {
     for (int64_t part = first; part < last; ++part) body(part, begin(part), begin(part + 1));
   });

@@ -23,31 +23,11 @@ constexpr int64_t grain_for(int64_t steps) {
 
 /// Calls `body(begin, end)` on ranges that cover [0, count), in parallel, each at least `grain`
 /// long. Rethrows on the caller. Runs serially inside another parallel loop, and after a fork.
-void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> body);
-
-/// A fixed split of [0, count) into even parts, for loops that keep a result for each part.
-class Partition {
- public:
-  /// At most one part a thread, each at least `grain` long.
-  Partition(int64_t count, int64_t grain)
-      : count_(count), parts_(std::clamp<int64_t>(count / grain, 1, num_threads())) {}
-
-  int64_t parts() const { return parts_; }
-  int64_t begin(int64_t part) const {
-    return count_ / parts_ * part + std::min(part, count_ % parts_);
-  }
-
-  /// Calls `body(part, begin, end)` for each part, in parallel.
-  void run(FunctionRef<void(int64_t, int64_t, int64_t)> body) const;
-
- private:
-  int64_t count_;
-  int64_t parts_;
-};
+void parallel_for(int64_t count, int64_t grain, detail::FunctionRef<void(int64_t, int64_t)> body);
 
 /// Like parallel_for over rows, for rows of uneven length: row r holds the entries from offsets[r]
 /// to offsets[r + 1], and each range gets a like share of entries. `grain` counts entries.
 void parallel_for_rows(const int64_t* offsets, int64_t rows, int64_t grain,
-                       FunctionRef<void(int64_t, int64_t)> body);
+                       detail::FunctionRef<void(int64_t, int64_t)> body);
 
 }  // namespace tulle

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 #include "tulle/core/parallel.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 std::span<const int64_t> leading(const Shape& shape) { return {shape.data(), shape.size() - 1}; }
@@ -112,7 +116,7 @@ bool same_entries(const Pattern& a, const Pattern& b) {
   return std::ranges::equal(a.coordinates(), b.coordinates(), std::ranges::equal);
 }
 
-void check_sparse_shape(const Shape& shape) {
+void detail::check_sparse_shape(const Shape& shape) {
   require(!shape.empty(), "a sparse tensor needs at least one sparse dimension");
   for (const int64_t size : shape) {
     require(size >= 0 && size <= kMaxSparseSize,

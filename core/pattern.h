@@ -17,6 +17,8 @@ namespace tulle {
 /// The largest size of a sparse dimension.
 inline constexpr int64_t kMaxSparseSize = std::numeric_limits<int32_t>::max();
 
+namespace detail {
+
 /// Marks a pattern as some rows of a graph that is split among processes. Its first columns are the
 /// process's own nodes, and the rest, the *halo*, are their neighbours elsewhere.
 struct Halo {
@@ -25,6 +27,14 @@ struct Halo {
   /// Given a row for each own node, gives one for each column. Every process must call it.
   std::function<Tensor(const Tensor&)> extend;
 };
+
+/// Throws unless each size can be that of a sparse dimension.
+void check_sparse_shape(const Shape& shape);
+
+/// Whether an array of this size is small enough to keep beside `nnz` entries.
+constexpr bool is_proportionate(int64_t size, int64_t nnz) { return size / 8 <= nnz + 512; }
+
+}  // namespace detail
 
 /// Which entries a sparse tensor stores: sorted in row-major order, free of duplicates, immutable.
 ///
@@ -39,7 +49,7 @@ class Pattern {
   static PatternPtr from_sorted_coordinates(Shape shape, std::vector<Coordinates> coordinates);
   static PatternPtr from_sorted_rows(Shape shape, Positions offsets, Coordinates columns);
   /// The entries of `halo.plain`, with that halo.
-  static PatternPtr from_halo(Halo halo);
+  static PatternPtr from_halo(detail::Halo halo);
   /// For std::make_shared. Only the functions above can make a Key.
   Pattern(Key, Shape shape, std::vector<Coordinates> coordinates, Positions offsets);
 
@@ -60,29 +70,23 @@ class Pattern {
   const Positions& offsets() const;
 
   /// Set for one process's rows of a split graph.
-  const std::optional<Halo>& halo() const { return halo_; }
+  const std::optional<detail::Halo>& halo() const { return halo_; }
 
   /// What has been worked out from this pattern and kept.
-  PlanCache& plans() const { return *plans_; }
+  detail::PlanCache& plans() const { return *plans_; }
 
  private:
   Shape shape_;
   Coordinates columns_;
   bool made_from_rows_;
-  std::optional<Halo> halo_;
+  std::optional<detail::Halo> halo_;
   mutable std::mutex mutex_;
   mutable std::vector<Coordinates> coordinates_;
   mutable Positions offsets_;
-  std::shared_ptr<PlanCache> plans_ = std::make_shared<PlanCache>();
+  std::shared_ptr<detail::PlanCache> plans_ = std::make_shared<detail::PlanCache>();
 };
 
 /// Whether two patterns have the same shape and entries.
 bool same_entries(const Pattern& a, const Pattern& b);
-
-/// Throws unless each size can be that of a sparse dimension.
-void check_sparse_shape(const Shape& shape);
-
-/// Whether an array of this size is small enough to keep beside `nnz` entries.
-constexpr bool is_proportionate(int64_t size, int64_t nnz) { return size / 8 <= nnz + 512; }
 
 }  // namespace tulle

@@ -4,7 +4,7 @@
 
 #include "tulle/core/pattern.h"
 
-namespace tulle {
+namespace tulle::detail {
 
 struct PlanCache::Entry {
   Entry(std::weak_ptr<PlanCache> owner, std::type_index type, const PlanKey& key)
@@ -86,4 +86,4 @@ void PlanCache::cut_long_chain() {
   }
 }
 
-}  // namespace tulle
+}  // namespace tulle::detail

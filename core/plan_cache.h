@@ -10,7 +10,7 @@
 #include "tulle/core/function_ref.h"
 #include "tulle/core/tensor.h"
 
-namespace tulle {
+namespace tulle::detail {
 
 /// What, besides its own pattern, a plan was worked out from.
 struct PlanKey {
@@ -64,4 +64,4 @@ class PlanCache : public std::enable_shared_from_this<PlanCache> {
   std::weak_ptr<Entry> kept_by_;               // Set before the pattern is shared.
 };
 
-}  // namespace tulle
+}  // namespace tulle::detail

@@ -13,6 +13,8 @@
 
 namespace tulle {
 
+namespace detail {
+
 /// A kernel's first argument: its backend's state for one thread and device.
 template <Backend>
 class Context;
@@ -21,16 +23,19 @@ class Context;
 template <Backend backend>
 Context<backend>& context(Device device);
 
-/// The CPU needs no state.
 template <>
 class Context<Backend::cpu> {};
-using CpuContext = Context<Backend::cpu>;
 
 template <>
-inline CpuContext& context<Backend::cpu>(Device) {
-  static CpuContext shared;
+inline Context<Backend::cpu>& context<Backend::cpu>(Device) {
+  static Context<Backend::cpu> shared;
   return shared;
 }
+
+}  // namespace detail
+
+/// A CPU kernel's first argument. The CPU needs no state.
+using CpuContext = detail::Context<Backend::cpu>;
 
 /// The layouts of an op's first two tensors. An op of one tensor leaves the second dense.
 struct Layouts {
@@ -112,10 +117,10 @@ class Op : public detail::OpBase {
 template <Backend backend, class Result, class... Args>
 void register_kernel(const Op<Result(Args...)>& op, std::string_view name,
                      const std::optional<Layouts>& layouts, DTypes dtypes,
-                     Result (*kernel)(Context<backend>&, Args...)) {
+                     Result (*kernel)(detail::Context<backend>&, Args...)) {
   using Function = decltype(kernel);
   const auto caller = +[](detail::ErasedFunction function, Device device, Args... args) -> Result {
-    return reinterpret_cast<Function>(function)(context<backend>(device), args...);
+    return reinterpret_cast<Function>(function)(detail::context<backend>(device), args...);
   };
   op.add(typeid(Result(Args...)), backend, layouts, dtypes, name,
          reinterpret_cast<detail::ErasedFunction>(kernel),

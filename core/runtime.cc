@@ -6,7 +6,7 @@
 #include "tulle/core/check.h"
 #include "tulle/core/host_runtime.h"
 
-namespace tulle {
+namespace tulle::internal {
 namespace {
 
 constinit std::array<std::atomic<Runtime*>, kBackendCount> installed{};
@@ -20,8 +20,13 @@ void install_runtime(Backend backend, Runtime& runtime) {
 Runtime& runtime(Device device) {
   if (device.is_cpu()) return host_runtime();
   Runtime* found = installed[static_cast<size_t>(device.backend())];
-  if (!found) fail("{} cannot be used: Tulle was built without CUDA", device);
+  if (!found) {
+    fail(
+        "{} cannot be used: Tulle was built without CUDA, which takes its toolkit and, for the "
+        "examples, a GPU or --config=portable",
+        device);
+  }
   return *found;
 }
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -6,15 +6,9 @@
 
 #include "tulle/core/device.h"
 #include "tulle/core/function_ref.h"
+#include "tulle/core/internal.h"
 
-namespace tulle {
-
-/// Bytes that Tulle holds on one device.
-struct MemoryStats {
-  size_t live = 0;    ///< In tensors and plans.
-  size_t peak = 0;    ///< The most that was live since the last trim.
-  size_t cached = 0;  ///< Freed, and kept for reuse.
-};
+namespace tulle::internal {
 
 /// Work that a device has recorded.
 class Graph {
@@ -51,4 +45,4 @@ void install_runtime(Backend backend, Runtime& runtime);
 /// The runtime of a device's backend. Throws if this build has none.
 Runtime& runtime(Device device);
 
-}  // namespace tulle
+}  // namespace tulle::internal

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 
 namespace tulle {
 
-std::optional<int64_t> try_element_count(std::span<const int64_t> shape) {
+using namespace internal;
+
+std::optional<int64_t> detail::try_element_count(std::span<const int64_t> shape) {
   // Zeros are left out of the product, so that no stride of an empty array can overflow either.
   int64_t count = 1;
   bool empty = false;
@@ -47,7 +50,7 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   return shape;
 }
 
-Strides broadcast_strides(const Shape& shape, const Strides& strides, const Shape& target) {
+Strides detail::broadcast_strides(const Shape& shape, const Strides& strides, const Shape& target) {
   require(shape.size() <= target.size(), "shape {} does not broadcast to {}", shape, target);
   Strides result(target.size(), 0);
   const size_t lead = target.size() - shape.size();
@@ -59,8 +62,8 @@ Strides broadcast_strides(const Shape& shape, const Strides& strides, const Shap
   return result;
 }
 
-std::optional<Strides> reshaped_strides(const Shape& shape, const Strides& strides,
-                                        const Shape& target) {
+std::optional<Strides> detail::reshaped_strides(const Shape& shape, const Strides& strides,
+                                                const Shape& target) {
   if (element_count(shape) <= 1) return contiguous_strides(target);
   Strides result(target.size(), 0);
   // Working outwards: `unused` evenly spaced blocks of the source, `stride` apart, are in hand.
@@ -86,11 +89,11 @@ int wrap_dim(int64_t dim, int rank) {
   return static_cast<int>(dim < 0 ? dim + rank : dim);
 }
 
-Shape subshape(const Shape& shape, int begin, int end) {
+Shape detail::subshape(const Shape& shape, int begin, int end) {
   return {shape.begin() + begin, shape.begin() + end};
 }
 
-Shape join_shapes(Shape a, const Shape& b) {
+Shape detail::join_shapes(Shape a, const Shape& b) {
   a.insert(a.end(), b.begin(), b.end());
   return a;
 }

@@ -5,7 +5,9 @@
 #include "tulle/core/runtime.h"
 #include "tulle/core/tracer.h"
 
-namespace tulle {
+namespace tulle::detail {
+
+using namespace tulle::internal;
 
 namespace {
 
@@ -50,4 +52,4 @@ void Storage::set_memo(std::shared_ptr<const void> memo) {
   has_memo_ = memo_ != nullptr;
 }
 
-}  // namespace tulle
+}  // namespace tulle::detail

@@ -9,7 +9,7 @@
 
 #include "tulle/core/device.h"
 
-namespace tulle {
+namespace tulle::detail {
 
 /// A block of memory on one device, shared by the tensors that view it.
 class Storage {
@@ -47,19 +47,19 @@ class Storage {
     if (has_memo_.load(std::memory_order_relaxed)) set_memo(nullptr);
   }
 
- private:
-  friend class Capture;
+  /// How many captured steps hold it as an input.
+  std::atomic<int> captures = 0;
 
+ private:
   Device device_;
   size_t bytes_;
   std::byte* data_;
   std::function<void()> give_back_;  // Of borrowed memory.
   std::atomic<uint64_t> version_ = 0;
-  std::atomic<int> captures_ = 0;  // That hold it as an input.
   std::atomic<bool> was_lent_ = false;
   std::atomic<bool> has_memo_ = false;
   mutable std::mutex memo_mutex_;
   std::shared_ptr<const void> memo_;
 };
 
-}  // namespace tulle
+}  // namespace tulle::detail

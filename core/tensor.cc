@@ -10,6 +10,9 @@
 #include "tulle/core/runtime.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 std::atomic<uint64_t> next_id = 1;
@@ -186,7 +189,7 @@ void Tensor::fail_type(DType wanted) const {
   fail("values of type {} cannot be read as {}", dtype(), wanted);
 }
 
-Tensor transfer(const Tensor& x, Device device) {
+Tensor detail::transfer(const Tensor& x, Device device) {
   Capture::forbid("copy between devices, read a value or build a pattern");
   const Tensor from = x.stored_values();
   require(from.is_contiguous(), "only a contiguous tensor can be transferred");

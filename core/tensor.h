@@ -88,7 +88,8 @@ class Tensor {
   /// A contiguous dense tensor whose elements are unset.
   static Tensor allocate(Shape shape, DType dtype, Device device = {});
   /// A dense tensor that starts at a storage's first byte. The caller vouches for the strides.
-  static Tensor over(std::shared_ptr<Storage> storage, Shape shape, Strides strides, DType dtype);
+  static Tensor over(std::shared_ptr<detail::Storage> storage, Shape shape, Strides strides,
+                     DType dtype);
   /// A sparse tensor over contiguous values of shape [nnz, ...].
   static Tensor sparse(PatternPtr pattern, Layout layout, DType index_dtype, const Tensor& values);
 
@@ -122,7 +123,7 @@ class Tensor {
   const Strides& strides() const { return state().strides; }
   /// Whether the elements lie in row-major order with no gaps. Stored values always do.
   bool is_contiguous() const { return state().contiguous; }
-  const std::shared_ptr<Storage>& storage() const { return state().storage; }
+  const std::shared_ptr<detail::Storage>& storage() const { return state().storage; }
   /// Of a sparse tensor.
   const PatternPtr& pattern() const;
 
@@ -148,7 +149,7 @@ class Tensor {
 
  private:
   struct State {
-    std::shared_ptr<Storage> storage;
+    std::shared_ptr<detail::Storage> storage;
     int64_t offset = 0;
     int64_t count = 0;  // Of stored elements.
     Shape shape;
@@ -178,8 +179,10 @@ class Tensor {
   std::shared_ptr<State> state_;
 };
 
+namespace detail {
 /// A contiguous tensor's bytes, copied to a device. Not recorded on a tape.
 Tensor transfer(const Tensor& x, Device device);
+}  // namespace detail
 
 /// Layout, type and shape, as in errors: "csr f32 [2708, 2708]".
 std::string describe(const Tensor& x);

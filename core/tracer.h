@@ -2,9 +2,10 @@
 
 #include <cstddef>
 
-namespace tulle {
+#include "tulle/core/call.h"
+#include "tulle/core/internal.h"
 
-class Call;
+namespace tulle::internal {
 
 /// Is told of what one thread does. The profiler is one.
 class Tracer {
@@ -22,4 +23,4 @@ class Tracer {
   virtual void allocated(size_t bytes) noexcept = 0;
 };
 
-}  // namespace tulle
+}  // namespace tulle::internal

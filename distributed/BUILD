@@ -1,5 +1,6 @@
 load("@cuda//:config.bzl", "HAVE_NCCL")
-load("//bazel:rules.bzl", "if_nvcc", "tulle_library")
+load("//bazel:cuda.bzl", "if_nvcc")
+load("//bazel:rules.bzl", "exports", "headers_of", "shared_library", "tulle_library")
 
 tulle_library(
     name = "transport",
@@ -33,15 +34,13 @@ tulle_library(
     deps = [":transport"],
 )
 
-# Not a part of libtulle.so, so that only the programs that ask for it link MPI.
 tulle_library(
-    name = "distributed",
+    name = "code",
     srcs = glob(["*.cc"]) + ["internal/halo_exchange.cc"],
     hdrs = glob(["*.h"]) + [
         "internal/digest.h",
         "internal/halo_exchange.h",
     ],
-    visibility = ["//visibility:public"],
     deps = [
         ":transport",
         "//:tulle",
@@ -50,4 +49,33 @@ tulle_library(
         [":nccl_transport" if HAVE_NCCL else ":no_nccl"],
         [":no_nccl"],
     ),
+)
+
+exports(
+    name = "exports",
+    library = ":code",
+)
+
+# Not a part of libtulle.so, so that only the programs that ask for it link MPI.
+shared_library(
+    name = "libtulle_distributed.so",
+    exported = ":exports",
+    visibility = ["//tools:__pkg__"],
+    deps = [":code"],
+)
+
+headers_of(
+    name = "headers",
+    library = ":code",
+    visibility = ["//tools:__pkg__"],
+)
+
+cc_library(
+    name = "distributed",
+    srcs = [":libtulle_distributed.so"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":headers",
+        "//:tulle",
+    ],
 )

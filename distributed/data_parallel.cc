@@ -8,11 +8,14 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/halo.h"
 #include "tulle/ops/internal/support.h"
+#include "tulle/ops/internal/updates.h"
 #include "tulle/ops/reshape.h"
 #include "tulle/ops/sparse.h"
-#include "tulle/ops/updates.h"
 
 namespace tulle::distributed {
+
+using namespace tulle::internal;
+
 namespace {
 
 struct PatternDigest {

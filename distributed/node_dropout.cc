@@ -10,6 +10,9 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle::distributed {
+
+using namespace tulle::internal;
+
 namespace {
 
 Tensor draw_mask(const Shape& shape, const int64_t* nodes, RandomKey key, double p) {
@@ -39,7 +42,7 @@ Tensor node_dropout(const Tensor& x, const Tensor& nodes, double p, Mode mode,
               nodes.shape() == Shape{x.size(0)},
           "x must be dense floats with a row for each of the nodes, which are {}", describe(nodes));
   if (mode == Mode::infer || !(p > 0 && p < 1)) return generator.dropout(x, p, mode);
-  const Tensor list = tulle::internal::checked_indices(nodes).to(Device::cpu());
+  const Tensor list = checked_indices(nodes).to(Device::cpu());
   const Tensor mask = draw_mask(x.shape(), list.data<int64_t>(), generator.next_key().get(), p);
   return where(mask.to(x.device()), x * (1 / (1 - p)), 0);
 }

@@ -13,6 +13,9 @@
 #include "tulle/ops/system.h"
 
 namespace tulle::distributed {
+
+using namespace tulle::internal;
+
 namespace {
 
 // A graph as METIS wants it: each edge both ways, and no self loops.

@@ -16,13 +16,14 @@
 #include "tulle/ops/sparse.h"
 
 namespace tulle::distributed {
-namespace {
 
-using tulle::internal::on_pattern;
+using namespace tulle::internal;
+
+namespace {
 
 Coordinates checked_owners(const World& world, const Tensor& owners) {
   require(owners.rank() == 1, "the owners must be a list, with a rank for each node");
-  const Tensor host = tulle::internal::checked_indices(owners).to(Device::cpu());
+  const Tensor host = checked_indices(owners).to(Device::cpu());
   const auto* ranks = host.data<int64_t>();
   const int64_t bad = plans::find_first(host.numel(), [&, size = world.size()](int64_t i) {
     return ranks[i] < 0 || ranks[i] >= size;
@@ -56,7 +57,7 @@ Tensor renumbered(const Tensor& rows, const Coordinates& places, int64_t width) 
   plans::sort_rows(offsets, columns, sources);
   const PatternPtr local =
       Pattern::from_sorted_rows({pattern.row_count(), width}, offsets, columns);
-  return to_csr(tulle::internal::select_entries(rows, {local, sources}));
+  return to_csr(select_entries(rows, {local, sources}));
 }
 
 Tensor with_exchange(const Tensor& plain, std::function<Tensor(const Tensor&)> extend) {
@@ -122,7 +123,7 @@ Tensor gcn_normalize(const Tensor& graph) {
   const std::optional<Halo>& halo = graph.pattern()->halo();
   if (!halo) return nn::gcn_normalize(graph);
   // A self loop with a halo node's whole degree stands in for its row, which makes a square graph.
-  const Tensor wide = tulle::internal::widened(graph);
+  const Tensor wide = widened(graph);
   const auto [plain, degrees] = with_halo(wide, sum(wide, 1));
   const int64_t own = graph.size(0);
   const Tensor square = concat({to_csr(plain), slice(diag(degrees), 0, own, graph.size(1))});

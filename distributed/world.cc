@@ -13,15 +13,17 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/internal/support.h"
-#include "tulle/ops/updates.h"
+#include "tulle/ops/internal/updates.h"
 
 namespace tulle::distributed {
+
+using namespace tulle::internal;
+
 namespace {
 
 using internal::Bytes;
 using internal::bytes_of;
 using internal::Mpi;
-using tulle::internal::require_dense;
 
 int64_t total(const std::vector<int64_t>& counts) {
   return std::reduce(counts.begin(), counts.end());
@@ -129,7 +131,7 @@ Tensor World::sum(const Tensor& x) const {
     transport.sum(is_complex(terms.dtype()) ? terms.view_as_real() : terms);
     state_->traffic.summed += std::ssize(bytes_of(terms));
   };
-  return cast(state_->in_place(tulle::internal::widened(x), add_up), x.dtype());
+  return cast(state_->in_place(widened(x), add_up), x.dtype());
 }
 
 Tensor World::broadcast(const Tensor& x, int root) const {

@@ -1,10 +1,14 @@
 #include "tulle/io/borrow.h"
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 #include "tulle/io/internal/stored_array.h"
 #include "tulle/ops/system.h"
 
 namespace tulle::io {
+
+using namespace tulle::internal;
+
 namespace {
 
 // From the first element to the end of the last.

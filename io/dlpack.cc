@@ -6,10 +6,14 @@
 #include <memory>
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 #include "tulle/io/borrow.h"
 #include "tulle/ops/system.h"
 
 namespace tulle::io {
+
+using namespace tulle::internal;
+
 namespace {
 
 DLDataType dlpack_type(DType dtype) {

@@ -14,6 +14,9 @@
 #include "tulle/ops/create.h"
 
 namespace tulle::io {
+
+using namespace tulle::internal;
+
 namespace {
 
 using internal::excerpt;

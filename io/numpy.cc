@@ -7,6 +7,9 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle::io {
+
+using namespace tulle::internal;
+
 namespace {
 
 using internal::NpyHeader;
@@ -38,7 +41,7 @@ Tensor read_npy(const std::filesystem::path& path) {
 }
 
 Tensor map_npy(const std::filesystem::path& path) {
-  tulle::internal::ensure_installed();  // As whatever else makes a tensor does.
+  ensure_installed();  // As whatever else makes a tensor does.
   return within(path.string(), [&] {
     internal::BinaryFile file(path);
     const NpyHeader header = NpyHeader::read(file);

@@ -12,13 +12,13 @@
 namespace tulle::io {
 namespace {
 
-using Header = internal::SafetensorsHeader;
 using internal::excerpt;
 using internal::refuse;
+using internal::SafetensorsHeader;
 using internal::within;
 
 // Puts each sparse tensor in the place of its values, and drops its indices.
-void join_sparse(const Header& header, NamedTensors& arrays) {
+void join_sparse(const SafetensorsHeader& header, NamedTensors& arrays) {
   std::map<std::string, NamedTensor*> by_name;
   for (NamedTensor& array : arrays) by_name[array.name] = &array;
   const auto claim = [&](const std::string& name) -> NamedTensor& {
@@ -44,7 +44,7 @@ void join_sparse(const Header& header, NamedTensors& arrays) {
   std::erase_if(arrays, [](const NamedTensor& array) { return !array.tensor.defined(); });
 }
 
-NamedTensors split_sparse(const NamedTensors& tensors, Header& header) {
+NamedTensors split_sparse(const NamedTensors& tensors, SafetensorsHeader& header) {
   NamedTensors arrays;
   std::set<std::string> names;
   const auto reserve = [&](const std::string& name) {
@@ -78,10 +78,10 @@ NamedTensors split_sparse(const NamedTensors& tensors, Header& header) {
 Safetensors read_safetensors(const std::filesystem::path& path) {
   return within(path.string(), [&] {
     internal::BinaryFile file(path);
-    Header header = Header::read(file);
+    SafetensorsHeader header = SafetensorsHeader::read(file);
     const int64_t start = file.position();
     NamedTensors tensors;
-    for (const Header::Array& array : header.arrays) {
+    for (const SafetensorsHeader::Array& array : header.arrays) {
       file.seek(start + array.begin);
       tensors.push_back({array.name, within("tensor " + excerpt(array.name), [&] {
                            return internal::read_array(file, array.shape, array.type);
@@ -95,13 +95,13 @@ Safetensors read_safetensors(const std::filesystem::path& path) {
 Metadata read_safetensors_metadata(const std::filesystem::path& path) {
   return within(path.string(), [&] {
     internal::BinaryFile file(path);
-    return Header::read(file).metadata;
+    return SafetensorsHeader::read(file).metadata;
   });
 }
 
 void write_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
                        const Metadata& metadata) {
-  Header header;
+  SafetensorsHeader header;
   header.metadata = metadata;
   const NamedTensors arrays =
       internal::while_writing(path, [&] { return split_sparse(tensors, header); });

@@ -4,7 +4,9 @@
 
 #include "tulle/autograd/tape.h"
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 #include "tulle/core/parallel.h"
+#include "tulle/core/partition.h"
 #include "tulle/core/pattern.h"
 #include "tulle/core/visit.h"
 #include "tulle/io/internal/atomic_file.h"
@@ -13,6 +15,9 @@
 #include "tulle/ops/reshape.h"
 
 namespace tulle::io {
+
+using namespace tulle::internal;
+
 namespace {
 
 // fmt gives the shortest digits that read back as the same number.

@@ -4,6 +4,7 @@ tulle_library(
     name = "nn",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    together = 8,
     visibility = [
         "//:__pkg__",
         "//io:__pkg__",

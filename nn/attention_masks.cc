@@ -9,6 +9,9 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 // first, first + step, ... up to last.

@@ -16,6 +16,9 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 void require_graph(const Tensor& graph) {

@@ -15,6 +15,9 @@
 #include "tulle/ops/reshape.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 void check_block(const Tensor& graph, const Tensor& x) {

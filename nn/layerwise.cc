@@ -14,10 +14,13 @@
 #include "tulle/nn/sampler.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/create.h"
+#include "tulle/ops/internal/updates.h"
 #include "tulle/ops/reshape.h"
-#include "tulle/ops/updates.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 Tensor empty_in_file(const Shape& shape, DType dtype, const std::filesystem::path& folder) {

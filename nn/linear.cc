@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 #include "tulle/nn/init.h"
 #include "tulle/nn/negatives.h"
 #include "tulle/ops/arithmetic.h"
@@ -14,6 +15,8 @@
 #include "tulle/ops/sparse.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   return bias.defined() ? addmm(bias, x, weight) : matmul(x, weight);

@@ -18,6 +18,9 @@
 #include "tulle/ops/reshape.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 constexpr int kMostWorkers = 256;

@@ -1,9 +1,12 @@
 #include "tulle/nn/multi_head_attention.h"
 
+#include "tulle/core/internal.h"
 #include "tulle/nn/required_mode.h"
 #include "tulle/ops/reshape.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
 
 MultiHeadAttention::MultiHeadAttention(int64_t width, int64_t heads,
                                        const MultiHeadAttentionOptions& options)

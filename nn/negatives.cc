@@ -8,6 +8,9 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 // The free place of a rank, where `taken(0)` to `taken(count - 1)` ascend. taken(i) - i places are

@@ -9,6 +9,9 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 // index_select for a table far larger than the cache: it asks for each row well before the copy.

@@ -10,11 +10,14 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/indexing.h"
+#include "tulle/ops/internal/updates.h"
 #include "tulle/ops/reshape.h"
 #include "tulle/ops/sparse.h"
-#include "tulle/ops/updates.h"
 
 namespace tulle::optim {
+
+using namespace tulle::internal;
+
 namespace {
 
 bool has_mean(UpdateRule rule) { return rule != UpdateRule::plain; }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "tulle/backends/signatures.h"
+#include "tulle/core/arguments.h"
 #include "tulle/core/tensor.h"
 
 namespace tulle::optim {
@@ -56,7 +56,7 @@ class Optimizer {
 
  protected:
   struct Group {
-    UpdateRule rule;
+    tulle::detail::UpdateRule rule;
     double lr;
     double beta1;
     double beta2;

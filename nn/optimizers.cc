@@ -1,8 +1,12 @@
 #include "tulle/nn/optimizers.h"
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 
 namespace tulle::optim {
+
+using namespace tulle::internal;
+
 namespace {
 
 void check_betas(double beta1, double beta2) {

@@ -7,9 +7,11 @@
 #include "tulle/core/check.h"
 #include "tulle/core/pattern.h"
 #include "tulle/ops/convert.h"
-#include "tulle/ops/updates.h"
+#include "tulle/ops/internal/updates.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
 
 Buffer::Buffer(const Tensor& x) : slot_(parameter(x)) {}
 

@@ -13,6 +13,9 @@
 #include "tulle/ops/sparse.h"
 
 namespace tulle::nn {
+
+using namespace tulle::internal;
+
 namespace {
 
 // Nearly every read here misses the cache, so each loop asks for what it needs this far ahead.

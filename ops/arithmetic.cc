@@ -8,11 +8,11 @@
 #include "tulle/ops/sparse.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
-using internal::evaluate;
-using internal::Structure;
-using internal::sum_to;
 using Binary = Tensor (*)(const Tensor&, const Tensor&);
 
 Tensor dense_add(const Tensor& x, const Tensor& y) {
@@ -55,9 +55,9 @@ Tensor dense_divide(const Tensor& x, const Tensor& y) {
 template <class F>
 Tensor extreme(const Tensor& x, const Tensor& y) {
   const Call call(F::kName, {{"x", x}, {"y", y}});
-  internal::require_dense(x);
-  internal::require_dense(y);
-  internal::require_same_type(x, y);
+  require_dense(x);
+  require_dense(y);
+  require_same_type(x, y);
   Tensor out = evaluate<F>(x, y);
   record(out, {x, y}, [x, y, out](const Tensor& dout, Grads grads) {
     const Tensor share = where(x == y, dout * 0.5, dout);
@@ -99,8 +99,8 @@ Tensor sparse_multiply(const Tensor& x, const Tensor& y) {
       other.pattern()->shape() == full.pattern()->shape() ? Targets::distinct : Targets::may_repeat;
   return Structure::of(x)
       .on(plan.x.pattern)
-      .with_values(dense_multiply(internal::selected(full.values(), plan.x, Targets::distinct),
-                                  internal::selected(other.values(), plan.y, targets)));
+      .with_values(dense_multiply(selected(full.values(), plan.x, Targets::distinct),
+                                  selected(other.values(), plan.y, targets)));
 }
 
 Tensor sparse_divide(const Tensor& x, const Tensor& y) {
@@ -111,7 +111,7 @@ Tensor sparse_divide(const Tensor& x, const Tensor& y) {
 }
 
 Tensor on_union(Binary dense, const Tensor& x, const Tensor& y) {
-  internal::require_same_type(x, y);
+  require_same_type(x, y);
   if (!x.is_sparse() && !y.is_sparse()) return dense(x, y);
   if (!x.is_sparse() || !y.is_sparse()) {
     broadcast_shapes(x.shape(), y.shape());  // Refuse a mismatch before anything is made dense.
@@ -121,12 +121,12 @@ Tensor on_union(Binary dense, const Tensor& x, const Tensor& y) {
   const plans::Union plan = plans::unite(a.pattern(), b.pattern());
   return Structure::of(a)
       .on(plan.x.pattern)
-      .with_values(dense(internal::placed(a.values(), plan.x, Targets::distinct),
-                         internal::placed(b.values(), plan.y, Targets::distinct)));
+      .with_values(dense(placed(a.values(), plan.x, Targets::distinct),
+                         placed(b.values(), plan.y, Targets::distinct)));
 }
 
 Tensor on_intersection(Binary dense, Binary sparse, const Tensor& x, const Tensor& y) {
-  internal::require_same_type(x, y);
+  require_same_type(x, y);
   if (x.is_sparse() == y.is_sparse()) return x.is_sparse() ? sparse(x, y) : dense(x, y);
   const Tensor mask = broadcast_to(x.is_sparse() ? x : y, broadcast_shapes(x.shape(), y.shape()));
   const auto values = [&](const Tensor& side) {
@@ -178,12 +178,12 @@ Tensor operator*(const Tensor& x, double y) {
 
 Tensor operator/(const Tensor& x, double y) {
   const Call call("divide", {{"x", x}});
-  return internal::unary<formulas::DivideByScalar>(x, {y});
+  return unary<formulas::DivideByScalar>(x, {y});
 }
 
 Tensor operator/(double x, const Tensor& y) {
   const Call call("divide", {{"y", y}});
-  return internal::unary<formulas::DivideScalarBy>(y, {x});
+  return unary<formulas::DivideScalarBy>(y, {x});
 }
 
 Tensor& detail::update(Tensor& handle, const Tensor& value) {

@@ -15,10 +15,11 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
-using internal::Flow;
-using internal::HeadGraph;
 using Form = Scoring::Form;
 
 struct Attention {
@@ -31,7 +32,7 @@ struct Attention {
   Scoring scoring() const { return {*graph.pattern(), form, factor}; }
 
   Tensor dropped(const Tensor& weights) const {
-    return dropout == 0 ? weights : internal::BitMask::draw(weights, key, dropout)(weights);
+    return dropout == 0 ? weights : BitMask::draw(weights, key, dropout)(weights);
   }
 
   // What kAttentionGrad gives, and the kept weights, from recorded ops.
@@ -39,7 +40,7 @@ struct Attention {
     const Tensor raw = form == Form::dot ? graph.dots(saved.queries, saved.keys)
                                          : graph.sums(saved.queries, saved.keys);
     const auto rows =
-        internal::Grouping::rows_of(Tensor::sparse(graph.pattern(), Layout::csr, DType::i64, raw));
+        Grouping::rows_of(Tensor::sparse(graph.pattern(), Layout::csr, DType::i64, raw));
     const Tensor weights =
         rows.softmax(form == Form::dot ? raw * factor : leaky_relu(raw, factor), Softmax::plain);
     const Tensor kept = dropped(weights);
@@ -70,15 +71,15 @@ struct Attention {
 // The operands are [nodes, heads, width].
 Tensor attend(const PatternPtr& pattern, const Tensor& queries, const Tensor& keys,
               const Tensor& values, Form form, double factor, const AttentionDropout& dropout) {
-  internal::require_same_type(queries, keys);
-  internal::require_same_type(queries, values);
-  internal::require_float(values);
+  require_same_type(queries, keys);
+  require_same_type(queries, values);
+  require_float(values);
   require(dropout.p >= 0 && dropout.p <= 1, "the dropout is {}; it must be from 0 to 1", dropout.p);
   const double p = dropout.mode == Mode::train ? dropout.p : 0;
   const Attention attention = {HeadGraph(pattern), form, factor, p,
                                p == 0 ? Fresh<RandomKey>() : default_generator().next_key()};
 
-  const auto ready = [](const Tensor& x) { return contiguous(internal::widened(x)); };
+  const auto ready = [](const Tensor& x) { return contiguous(widened(x)); };
   Attended saved = {ready(queries), ready(keys), ready(values), {}, {}};
   saved.weights = dispatch(kAttentionWeights, saved.queries, saved.keys, attention.scoring());
   saved.kept = attention.dropped(saved.weights);
@@ -98,7 +99,7 @@ Tensor attention(const Tensor& mask, const Tensor& queries, const Tensor& keys,
                  std::optional<double> scale) {
   const Call call("attention",
                   {{"mask", mask}, {"queries", queries}, {"keys", keys}, {"values", values}});
-  for (const Tensor* x : {&queries, &keys, &values}) internal::require_dense(*x);
+  for (const Tensor* x : {&queries, &keys, &values}) require_dense(*x);
   if (has_halo(mask)) {
     const auto [graph, all_keys] = with_halo(mask, keys);
     return attention(graph, queries, all_keys, with_halo(mask, values).x, dropout, scale);
@@ -133,7 +134,7 @@ Tensor additive_attention(const Tensor& mask, const Tensor& targets, const Tenso
                           double negative_slope) {
   const Call call("additive_attention",
                   {{"mask", mask}, {"targets", targets}, {"sources", sources}, {"values", values}});
-  for (const Tensor* x : {&targets, &sources, &values}) internal::require_dense(*x);
+  for (const Tensor* x : {&targets, &sources, &values}) require_dense(*x);
   if (has_halo(mask)) {
     const auto [graph, all_sources] = with_halo(mask, sources);
     return additive_attention(graph, targets, all_sources, with_halo(mask, values).x, dropout,

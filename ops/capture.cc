@@ -7,9 +7,15 @@
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
 #include "tulle/ops/convert.h"
-#include "tulle/ops/updates.h"
+#include "tulle/ops/internal/updates.h"
 
 namespace tulle {
+
+using namespace internal;
+
+struct CapturedStep::Recorded : Capture {
+  using Capture::Capture;
+};
 
 CapturedStep::CapturedStep(Device device, std::function<Tensor()> step)
     : device_(device), step_(std::move(step)) {}
@@ -28,7 +34,7 @@ Tensor CapturedStep::operator()() {
     capture_.reset();
     result = step_();
   } else {
-    if (!capture_) capture_ = std::make_unique<Capture>(device_, step_);
+    if (!capture_) capture_ = std::make_unique<Recorded>(device_, step_);
     result = capture_->launch();
   }
   warm_up_ = {thread, capture_ ? now.generation : Capture::generation()};

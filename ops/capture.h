@@ -7,8 +7,6 @@
 
 namespace tulle {
 
-class Capture;
-
 /// A training step that a GPU runs as one CUDA graph, which spares it a launch for each kernel:
 ///
 ///   CapturedStep step(device, [&] { Tape tape; ...; adam.step(...); return loss; });
@@ -37,7 +35,8 @@ class CapturedStep {
     uint64_t generation = 0;
     bool operator==(const WarmUp&) const = default;
   } warm_up_;
-  std::unique_ptr<Capture> capture_;
+  struct Recorded;
+  std::unique_ptr<Recorded> capture_;
 };
 
 /// Overwrites a dense tensor with values of its shape and type, from any device. That is how a

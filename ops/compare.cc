@@ -7,6 +7,9 @@
 #include "tulle/ops/internal/map.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 enum class Order : bool { as_given, swapped };
@@ -14,15 +17,15 @@ enum class Order : bool { as_given, swapped };
 template <class F, Order order = Order::as_given>
 Tensor compare(std::string_view op, const Tensor& x, const Tensor& y) {
   const Call call(op, {{"x", x}, {"y", y}});
-  internal::require_dense(x);
-  internal::require_dense(y);
-  internal::require_same_type(x, y);
-  return order == Order::as_given ? internal::evaluate<F>(x, y) : internal::evaluate<F>(y, x);
+  require_dense(x);
+  require_dense(y);
+  require_same_type(x, y);
+  return order == Order::as_given ? evaluate<F>(x, y) : evaluate<F>(y, x);
 }
 
 // Whether a number keeps its meaning in a type: it may be rounded, but not to 0 or to infinity.
 bool survives_in(DType dtype, double value) {
-  if (!is_inexact(dtype)) return internal::can_hold(dtype, value);
+  if (!is_inexact(dtype)) return can_hold(dtype, value);
   double rounded = value;
   visit<kFloatTypes>(real_type(dtype),
                      [&]<class T>() { rounded = convert<double>(convert<T>(value)); });
@@ -35,7 +38,7 @@ Tensor compare(std::string_view op, const Tensor& x, double y) {
   Tensor values = x.stored_values();
   if (!survives_in(x.dtype(), y))
     values = packed(values, is_complex(x.dtype()) ? DType::c128 : DType::f64);
-  return x.with_stored_values(compare<F, order>(op, values, internal::scalar_like(values, y)));
+  return x.with_stored_values(compare<F, order>(op, values, scalar_like(values, y)));
 }
 
 void require_bool(const Tensor& x) {
@@ -88,26 +91,26 @@ Tensor operator!(const Tensor& x) {
 
 Tensor where(const Tensor& condition, const Tensor& x, const Tensor& y) {
   const Call call("where", {{"condition", condition}, {"x", x}, {"y", y}});
-  for (const Tensor* operand : {&condition, &x, &y}) internal::require_dense(*operand);
+  for (const Tensor* operand : {&condition, &x, &y}) require_dense(*operand);
   require_bool(condition);
-  internal::require_same_type(x, y);
-  Tensor out = internal::evaluate<formulas::Where>(x, y, condition);
+  require_same_type(x, y);
+  Tensor out = evaluate<formulas::Where>(x, y, condition);
   record(out, {x, y},
          [condition, x_shape = x.shape(), y_shape = y.shape()](const Tensor& dout, Grads grads) {
-           if (grads[0]) *grads[0] = internal::sum_to(where(condition, dout, 0), x_shape);
-           if (grads[1]) *grads[1] = internal::sum_to(where(condition, 0, dout), y_shape);
+           if (grads[0]) *grads[0] = sum_to(where(condition, dout, 0), x_shape);
+           if (grads[1]) *grads[1] = sum_to(where(condition, 0, dout), y_shape);
          });
   return out;
 }
 
 Tensor where(const Tensor& condition, const Tensor& x, double y) {
   const Call call("where", {{"condition", condition}, {"x", x}});
-  return where(condition, x, internal::scalar_like(x, y));
+  return where(condition, x, scalar_like(x, y));
 }
 
 Tensor where(const Tensor& condition, double x, const Tensor& y) {
   const Call call("where", {{"condition", condition}, {"y", y}});
-  return where(condition, internal::scalar_like(y, x), y);
+  return where(condition, scalar_like(y, x), y);
 }
 
 }  // namespace tulle

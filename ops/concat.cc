@@ -5,6 +5,9 @@
 #include "tulle/ops/reshape.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 // Checks that the tensors differ only along `dims`, and gives the joined shape.
@@ -60,9 +63,9 @@ Tensor sparse_concat(const std::vector<Tensor>& tensors, const std::vector<int64
         dense_concat(values, static_cast<int>(dims[0]) - first.sparse_dim() + 1));
   }
   const plans::Selection plan = plans::concatenate(patterns, dims);
-  return internal::Structure::of(first)
+  return Structure::of(first)
       .on(plan.pattern)
-      .with_values(internal::selected(dense_concat(values, 0), plan, Targets::distinct));
+      .with_values(selected(dense_concat(values, 0), plan, Targets::distinct));
 }
 
 }  // namespace

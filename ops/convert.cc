@@ -6,6 +6,8 @@
 
 namespace tulle {
 
+using namespace internal;
+
 Tensor cast(const Tensor& x, DType dtype) {
   const Call call("cast", {{"x", x}});
   if (x.dtype() == dtype) return x;
@@ -18,7 +20,7 @@ Tensor cast(const Tensor& x, DType dtype) {
 Tensor cast_indices(const Tensor& x, DType dtype) {
   const Call call("cast_indices", {{"x", x}});
   require(is_integer(dtype), "indices are i32 or i64, not {}", dtype);
-  const internal::Structure structure = {x.pattern(), x.layout(), dtype};
+  const Structure structure = {x.pattern(), x.layout(), dtype};
   // Coordinates always fit. Only a row offset can be too large.
   require(dtype == DType::i64 || x.layout() == Layout::coo ||
               x.nnz() <= std::numeric_limits<int32_t>::max(),

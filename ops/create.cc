@@ -6,16 +6,18 @@
 
 namespace tulle {
 
+using namespace internal;
+
 Tensor empty(const Shape& shape, DType dtype, Device device) {
   const Call call("empty");
-  internal::ensure_installed();
+  ensure_installed();
   return Tensor::allocate(shape, dtype, device);
 }
 
 Tensor full(const Shape& shape, double value, DType dtype, Device device) {
   const Call call("full");
-  require(internal::can_hold(dtype, value), "type {} cannot hold {}", dtype, value);
-  internal::ensure_installed();
+  require(can_hold(dtype, value), "type {} cannot hold {}", dtype, value);
+  ensure_installed();
   return primitives::filled(shape, value, dtype, device);
 }
 
@@ -47,9 +49,9 @@ Tensor ones_like(const Tensor& x) {
 Tensor arange(int64_t count, DType dtype, Device device) {
   const Call call("arange");
   require(count >= 0, "the count is {}; it must not be negative", count);
-  require(count == 0 || internal::can_hold(dtype, static_cast<double>(count - 1)),
-          "type {} cannot hold {}", dtype, count - 1);
-  internal::ensure_installed();
+  require(count == 0 || can_hold(dtype, static_cast<double>(count - 1)), "type {} cannot hold {}",
+          dtype, count - 1);
+  ensure_installed();
   const Positions numbers = plans::generate<int64_t>(count, [](int64_t i) { return i; });
   return cast(numbers.on(Device::cpu()), dtype).to(device);
 }

@@ -11,6 +11,9 @@
 #include "tulle/ops/sparse.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 using Tensors = std::vector<Tensor>;
@@ -25,7 +28,7 @@ Tensor random_like(Generator& generator, const Tensor& x) {
 
 // The real inner product, in which a complex gradient is the direction of steepest ascent.
 Tensor inner(const Tensor& x, const Tensor& y) {
-  return cast(real(sum(conj(internal::values_of(x)) * internal::values_of(y))), DType::f64);
+  return cast(real(sum(conj(values_of(x)) * values_of(y))), DType::f64);
 }
 
 struct Probe {

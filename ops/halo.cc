@@ -4,6 +4,8 @@
 
 namespace tulle {
 
+using namespace internal;
+
 bool has_halo(const Tensor& graph) { return graph.is_sparse() && graph.pattern()->halo(); }
 
 Neighbourhood with_halo(const Tensor& graph, const Tensor& x) {
@@ -13,7 +15,7 @@ Neighbourhood with_halo(const Tensor& graph, const Tensor& x) {
   const Call call("with_halo", {{"graph", graph}, {"x", x}});
   require(!x.is_sparse() && x.rank() >= 1 && x.size(0) == graph.size(0),
           "a split graph takes a dense tensor with a row for each of this process's nodes");
-  return {internal::on_pattern(graph, halo->plain), halo->extend(x)};
+  return {on_pattern(graph, halo->plain), halo->extend(x)};
 }
 
 }  // namespace tulle

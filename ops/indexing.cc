@@ -10,6 +10,9 @@
 #include "tulle/ops/sparse.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 // Whether `other` has x's shape, but for its size along `dim`.
@@ -21,12 +24,12 @@ bool fits_along(const Tensor& x, int dim, const Tensor& other) {
 }
 
 Tensor add_at(const Tensor& x, int dim, const Tensor& index, const Tensor& source) {
-  internal::require_dense(x);
-  internal::require_same_type(x, source);
+  require_dense(x);
+  require_same_type(x, source);
   require(fits_along(x, dim, source), "the source must have x's shape, except along dimension {}",
           dim);
-  const Tensor sums = internal::scatter_along(source, dim, internal::checked_indices(index),
-                                              x.size(dim), Targets::may_repeat);
+  const Tensor sums =
+      scatter_along(source, dim, checked_indices(index), x.size(dim), Targets::may_repeat);
   return x + sums.give_up();
 }
 
@@ -39,11 +42,11 @@ Tensor rank_rows(const Tensor& x, int64_t k, Ranking ranking, const Pattern* exc
 Tensor first_extreme(std::string_view op, const Tensor& x, std::optional<int> along,
                      Ranking ranking) {
   const Call call(op, {{"x", x}});
-  internal::require_dense(x);
+  require_dense(x);
   const Tensor values = along ? detach(x) : reshape(detach(x), {x.numel()});
   const int dim = wrap_dim(along.value_or(0), values.rank());
   require(values.size(dim) > 0, "there is no element to choose");
-  const Tensor rows = transpose(values, internal::order_with_last(values, dim));
+  const Tensor rows = transpose(values, order_with_last(values, dim));
   return squeeze(rank_rows(rows, 1, ranking, nullptr), -1);
 }
 
@@ -53,19 +56,19 @@ Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
   const Call call("index_select", {{"x", x}, {"index", index}});
   dim = wrap_dim(dim, x.rank());
   require(index.rank() == 1, "the index must be a list");
-  const Tensor places = internal::checked_indices(index);
-  if (!x.is_sparse()) return internal::gather_along(x, dim, places, Targets::may_repeat);
+  const Tensor places = checked_indices(index);
+  if (!x.is_sparse()) return gather_along(x, dim, places, Targets::may_repeat);
   if (dim >= x.sparse_dim())
     return x.with_values(index_select(x.values(), dim - x.sparse_dim() + 1, places));
   const Tensor host = places.to(Device::cpu());
   const std::span<const int64_t> list(host.data<int64_t>(), host.numel());
-  return internal::select_entries(x, plans::select(x.pattern(), dim, list), Targets::may_repeat);
+  return select_entries(x, plans::select(x.pattern(), dim, list), Targets::may_repeat);
 }
 
 Tensor embedding(const Tensor& table, const Tensor& ids) {
   const Call call("embedding", {{"table", table}, {"ids", ids}});
   require(!table.is_sparse() && table.rank() == 2, "the table must be a dense matrix");
-  const Tensor list = reshape(internal::checked_indices(ids), {ids.numel()});
+  const Tensor list = reshape(checked_indices(ids), {ids.numel()});
   const Tensor rows = index_select(table.is_parameter() ? detach(table) : table, 0, list);
   if (table.is_parameter()) {
     record(rows, {table}, [list, shape = table.shape()](const Tensor& dout, Grads grads) {
@@ -85,11 +88,11 @@ Tensor index_add(const Tensor& x, int dim, const Tensor& index, const Tensor& so
 
 Tensor gather(const Tensor& x, int dim, const Tensor& index) {
   const Call call("gather", {{"x", x}, {"index", index}});
-  internal::require_dense(x);
+  require_dense(x);
   dim = wrap_dim(dim, x.rank());
   require(fits_along(x, dim, index), "the index must have x's shape, except along dimension {}",
           dim);
-  return internal::gather_along(x, dim, internal::checked_indices(index), Targets::may_repeat);
+  return gather_along(x, dim, checked_indices(index), Targets::may_repeat);
 }
 
 Tensor scatter_add(const Tensor& x, int dim, const Tensor& index, const Tensor& source) {
@@ -100,7 +103,7 @@ Tensor scatter_add(const Tensor& x, int dim, const Tensor& index, const Tensor& 
 
 Tensor top_k(const Tensor& x, int64_t k, const Tensor& excluded) {
   const Call call("top_k", {{"x", x}});
-  internal::require_dense(x);
+  require_dense(x);
   require(x.rank() >= 1, "a scalar has no rows");
   require(k >= 0 && k <= x.size(-1), "k is {}; it must be from 0 to the length of a row", k);
   if (!excluded.defined()) return rank_rows(x, k, Ranking::largest, nullptr);

@@ -13,9 +13,10 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
-namespace {
 
-using internal::widened;
+using namespace internal;
+
+namespace {
 
 // Each row's loss, in the compute type.
 Tensor row_losses(const Tensor& logits, const Tensor& labels) {
@@ -34,10 +35,10 @@ Tensor row_losses(const Tensor& logits, const Tensor& labels) {
 }
 
 void require_alike(const Tensor& x, const Tensor& targets) {
-  internal::require_dense(x);
-  internal::require_dense(targets);
-  internal::require_same_type(x, targets);
-  internal::require_float(x);
+  require_dense(x);
+  require_dense(targets);
+  require_same_type(x, targets);
+  require_float(x);
   require(x.shape() == targets.shape(), "the shapes differ");
 }
 
@@ -46,18 +47,18 @@ void require_alike(const Tensor& x, const Tensor& targets) {
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels,
                      const CrossEntropyOptions& options) {
   const Call call("cross_entropy", {{"logits", logits}, {"labels", labels}});
-  internal::require_dense(logits);
+  require_dense(logits);
   require(logits.rank() == 2 && labels.shape() == Shape{logits.size(0)},
           "the logits must be [rows, classes], and the labels [rows]");
   const auto chosen = [&](const Tensor& x) {
     return options.rows.defined() ? index_select(x, 0, options.rows) : x;
   };
-  const Tensor classes = internal::checked_indices(chosen(labels));
+  const Tensor classes = checked_indices(chosen(labels));
   const Tensor losses = row_losses(chosen(logits), classes);
   if (!options.class_weights.defined()) return cast(mean(losses), logits.dtype());
 
-  internal::require_dense(options.class_weights);
-  internal::require_same_type(logits, options.class_weights);
+  require_dense(options.class_weights);
+  require_same_type(logits, options.class_weights);
   require(options.class_weights.shape() == Shape{logits.size(1)},
           "the class weights are {}; there must be one for each class",
           describe(options.class_weights));
@@ -73,8 +74,8 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   const Tensor negative = 1 - widened(targets);
   Tensor log_likelihood = log_sigmoid(x);
   if (positive_weight.defined()) {
-    internal::require_dense(positive_weight);
-    internal::require_same_type(logits, positive_weight);
+    require_dense(positive_weight);
+    require_same_type(logits, positive_weight);
     require(broadcast_shapes(positive_weight.shape(), x.shape()) == x.shape(),
             "the positive weight is {}, which does not broadcast to the logits",
             describe(positive_weight));

@@ -13,9 +13,10 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
-namespace {
 
-using internal::widened;
+using namespace internal;
+
+namespace {
 
 Shape batch_of(const Tensor& x) { return subshape(x.shape(), 0, std::max(0, x.rank() - 2)); }
 
@@ -25,7 +26,7 @@ Tensor with_batch(const Tensor& x, const Shape& batch) {
 
 // Checks the operands, and gives the shape of the result.
 Shape check_product(const Tensor& x, const Tensor& y) {
-  internal::require_same_type(x, y);
+  require_same_type(x, y);
   for (const Tensor* side : {&x, &y}) {
     require(side->rank() >= (side->is_sparse() ? 2 : 1),
             "an operand must be a matrix, a batch of them, or a dense vector");
@@ -94,10 +95,9 @@ Tensor pair_gradient(const Tensor& dout, const Tensor& own, const Tensor& own_ro
     const auto part = [&](const Tensor& list) {
       return slice(list, 0, first, std::min(first + step, dout.size(0)));
     };
-    const Tensor partners = internal::gather_along(other, 0, part(other_rows), Targets::may_repeat);
+    const Tensor partners = gather_along(other, 0, part(other_rows), Targets::may_repeat);
     const Tensor terms = conj(widened(partners)) * unsqueeze(widened(part(dout)), 1);
-    const Tensor sums =
-        internal::scatter_along(terms, 0, part(own_rows), own.size(0), Targets::may_repeat);
+    const Tensor sums = scatter_along(terms, 0, part(own_rows), own.size(0), Targets::may_repeat);
     total = total.defined() ? total + sums : sums;
   }
   return cast(total, own.dtype());
@@ -120,12 +120,11 @@ Tensor matmul(const Tensor& x, const Tensor& y) {
     if (x.rank() == 2 && y.rank() > 2) {
       // Only a right operand is shared by a batch without copies.
       const Tensor out = transpose(matmul(transpose(y), transpose(x)));
-      return internal::Structure::of(x).on(out.pattern()).with_values(out.values());
+      return Structure::of(x).on(out.pattern()).with_values(out.values());
     }
     const Tensor left = with_batch(x, batch);
     const Tensor right = y.rank() == 2 ? y : with_batch(y, batch);
-    return internal::sparse_product(left,
-                                    left.layout() == Layout::csr ? to_csr(right) : to_coo(right));
+    return sparse_product(left, left.layout() == Layout::csr ? to_csr(right) : to_coo(right));
   }
   if (batch.empty()) return product_with_dense(x, y);
   if (y.rank() == 2) {
@@ -143,7 +142,7 @@ Tensor addmm(const Tensor& input, const Tensor& x, const Tensor& y, double beta,
     return addmm(input, graph, rows, beta, alpha);
   }
   const Shape shape = check_product(x, y);
-  internal::require_same_type(input, x);
+  require_same_type(input, x);
   require(broadcast_shapes(input.shape(), shape) == shape,
           "the input does not broadcast to the product's shape, {}", shape);
   const bool is_fused = x.is_sparse() && !y.is_sparse() && !input.is_sparse() && y.rank() >= 2 &&
@@ -152,7 +151,7 @@ Tensor addmm(const Tensor& input, const Tensor& x, const Tensor& y, double beta,
     const auto times = [](const Tensor& t, double factor) { return factor == 1 ? t : t * factor; };
     // An f16 product may overflow where the result would not.
     const auto wide = [](const Tensor& t) { return t.dtype() == DType::f16 ? widened(t) : t; };
-    const Tensor addend = wide(beta == 0 ? internal::zeros_from(input) : input);
+    const Tensor addend = wide(beta == 0 ? zeros_from(input) : input);
     const Tensor product = times(matmul(wide(x), wide(y)), alpha);
     return cast(product.give_up() + times(addend, beta), x.dtype());
   }
@@ -170,7 +169,7 @@ Tensor addmm(const Tensor& input, const Tensor& x, const Tensor& y, double beta,
              if (grads[1]) *grads[1] = cast(masked_matmul(g, adjoint(widened(y)), x), x.dtype());
              if (grads[2]) *grads[2] = cast(matmul(adjoint(widened(x)), g), y.dtype());
            }
-           if (grads[0]) *grads[0] = internal::sum_to(*grads[0], input_shape);
+           if (grads[0]) *grads[0] = sum_to(*grads[0], input_shape);
          });
   return out;
 }
@@ -190,7 +189,7 @@ Tensor masked_matmul(const Tensor& x, const Tensor& y, const Tensor& mask) {
   if (batch_of(entries) != batch) {
     const PatternPtr stretched =
         plans::broadcast(mask.pattern(), join_shapes(batch, {x.size(-2), y.size(-1)})).pattern;
-    const auto [pattern, layout, index_dtype] = internal::Structure::of(mask).on(stretched);
+    const auto [pattern, layout, index_dtype] = Structure::of(mask).on(stretched);
     entries = Tensor::sparse(pattern, layout, index_dtype,
                              empty({pattern->nnz()}, x.dtype(), x.device()));
   }
@@ -207,9 +206,9 @@ Tensor masked_matmul(const Tensor& x, const Tensor& y, const Tensor& mask) {
 
 Tensor dot(const Tensor& x, const Tensor& y) {
   const Call call("dot", {{"x", x}, {"y", y}});
-  internal::require_dense(x);
-  internal::require_dense(y);
-  internal::require_same_type(x, y);
+  require_dense(x);
+  require_dense(y);
+  require_same_type(x, y);
   require(x.rank() >= 1 && x.shape() == y.shape(),
           "the operands must be vectors, or batches of them, of one shape");
   Tensor out = dispatch(kDot, x, y);
@@ -223,15 +222,15 @@ Tensor dot(const Tensor& x, const Tensor& y) {
 
 Tensor pair_dot(const Tensor& u, const Tensor& v, const Tensor& rows, const Tensor& cols) {
   const Call call("pair_dot", {{"u", u}, {"v", v}, {"rows", rows}, {"cols", cols}});
-  internal::require_dense(u);
-  internal::require_dense(v);
-  internal::require_same_type(u, v);
+  require_dense(u);
+  require_dense(v);
+  require_same_type(u, v);
   require(u.rank() == 2 && v.rank() == 2 && u.size(1) == v.size(1),
           "u and v must be matrices of one width");
   require(rows.rank() == 1 && rows.shape() == cols.shape(),
           "rows and cols must be lists of one length");
-  const Tensor of_u = internal::checked_indices(rows);
-  const Tensor of_v = internal::checked_indices(cols);
+  const Tensor of_u = checked_indices(rows);
+  const Tensor of_v = checked_indices(cols);
   Tensor out = dispatch(kPairDot, u, v, of_u, of_v);
   record(out, {u, v}, [u, v, of_u, of_v](const Tensor& dout, Grads grads) {
     if (grads[0]) *grads[0] = pair_gradient(dout, u, of_u, v, of_v);

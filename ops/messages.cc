@@ -13,10 +13,10 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
-namespace {
 
-using internal::Flow;
-using internal::HeadGraph;
+using namespace internal;
+
+namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
@@ -35,7 +35,7 @@ void compose_extreme_grads(const HeadGraph& graph, const Tensor& weights, const 
     const Tensor rows = part(graph.ends(Flow::to_rows, x.device()));
     const Tensor columns = part(graph.ends(Flow::to_columns, x.device()));
     const auto at = [](const Tensor& nodes, const Tensor& list) {
-      return internal::gather_along(nodes, 0, list, Targets::may_repeat);
+      return gather_along(nodes, 0, list, Targets::may_repeat);
     };
     const Tensor weight = unsqueeze(part(weights), 2);
     const Tensor source = at(x, columns);
@@ -44,8 +44,8 @@ void compose_extreme_grads(const HeadGraph& graph, const Tensor& weights, const 
     const Tensor g = at(shares, rows);
     if (dweights) pieces.push_back(sum(where(won, g * source, 0), 2));
     if (!dx) continue;
-    const Tensor sums = internal::scatter_along(where(won, g * weight, 0), 0, columns, x.size(0),
-                                                Targets::may_repeat);
+    const Tensor sums =
+        scatter_along(where(won, g * weight, 0), 0, columns, x.size(0), Targets::may_repeat);
     *dx = first == 0 ? sums : *dx + sums;
   }
   if (dweights) *dweights = concat(pieces);
@@ -93,17 +93,16 @@ void require_matrix(const Tensor& x) { require(x.sparse_dim() == 2, "a sparse ma
 Tensor spmm(const Tensor& graph, const Tensor& x, Reduce reduce) {
   const Call call("spmm", {{"graph", graph}, {"x", x}});
   require_matrix(graph);
-  internal::require_dense(x);
-  internal::require_same_type(graph, x);
-  internal::require_float(x);
+  require_dense(x);
+  require_same_type(graph, x);
+  require_float(x);
   const auto [matrix, nodes] = with_halo(graph, x);
   const Shape leading = subshape(matrix.shape(), 1, matrix.rank());
   require(
       nodes.rank() >= matrix.rank() - 1 && subshape(nodes.shape(), 0, matrix.rank() - 1) == leading,
       "the shape of x must start with {}: a row for each column, then the graph's heads", leading);
   const Tensor out =
-      reduced(internal::widened(matrix),
-              internal::as_heads(nodes, subshape(matrix.shape(), 2, matrix.rank())), reduce);
+      reduced(widened(matrix), as_heads(nodes, subshape(matrix.shape(), 2, matrix.rank())), reduce);
   return reshape(cast(out, x.dtype()),
                  join_shapes({matrix.size(0)}, subshape(x.shape(), 1, x.rank())));
 }
@@ -111,10 +110,10 @@ Tensor spmm(const Tensor& graph, const Tensor& x, Reduce reduce) {
 Tensor sddmm(const Tensor& mask, const Tensor& u, const Tensor& v, Combine combine) {
   const Call call("sddmm", {{"mask", mask}, {"u", u}, {"v", v}});
   require_matrix(mask);
-  internal::require_dense(u);
-  internal::require_dense(v);
-  internal::require_same_type(u, v);
-  internal::require_float(u);
+  require_dense(u);
+  require_dense(v);
+  require_same_type(u, v);
+  require_float(u);
   const auto [matrix, nodes] = with_halo(mask, v);
   const int summed = combine == Combine::dot ? 1 : 0;
   require(u.rank() > summed && u.size(0) == matrix.size(0) &&
@@ -123,8 +122,7 @@ Tensor sddmm(const Tensor& mask, const Tensor& u, const Tensor& v, Combine combi
   const Shape heads = subshape(u.shape(), 1, u.rank() - summed);
   const HeadGraph graph(matrix.pattern());
   const auto combined = combine == Combine::dot ? &HeadGraph::dots : &HeadGraph::sums;
-  const Tensor values =
-      (graph.*combined)(internal::as_heads(u, heads), internal::as_heads(nodes, heads));
+  const Tensor values = (graph.*combined)(as_heads(u, heads), as_heads(nodes, heads));
   return mask.with_values(reshape(cast(values, u.dtype()), join_shapes({mask.nnz()}, heads)));
 }
 

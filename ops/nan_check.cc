@@ -1,5 +1,6 @@
 #include "tulle/ops/nan_check.h"
 
+#include "tulle/autograd/hooks.h"
 #include "tulle/backends/primitives.h"
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
@@ -7,6 +8,9 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 bool has_nan(const Tensor& x) {

@@ -17,7 +17,7 @@ class NanCheck {
   NanCheck& operator=(const NanCheck&) = delete;
 
  private:
-  autograd::Inspector outer_;
+  detail::Inspector outer_;
 };
 
 }  // namespace tulle

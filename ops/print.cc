@@ -3,6 +3,9 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 // A tensor with more elements than this shows only the ends of each dimension.

@@ -18,6 +18,9 @@
 #include "tulle/ops/system.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 using Clock = std::chrono::steady_clock;

@@ -13,6 +13,9 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 // Each entry's magnitude, on the host. NaN counts as the largest, so pruning never hides one.
@@ -87,7 +90,7 @@ Tensor prune(const Tensor& x, const PruneOptions& options) {
     const double wanted = std::round((1 - sparsity) * cells);
     kept = largest(sizes, static_cast<int64_t>(std::min(static_cast<double>(x.nnz()), wanted)));
   }
-  return internal::select_entries(x, plans::keep_entries(x.pattern(), kept));
+  return select_entries(x, plans::keep_entries(x.pattern(), kept));
 }
 
 }  // namespace tulle

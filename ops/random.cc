@@ -8,6 +8,8 @@
 
 namespace tulle {
 
+using namespace internal;
+
 void Generator::reset(uint64_t seed, uint64_t draws) {
   Capture::forbid("seed a generator");
   state_->seed = seed;
@@ -43,7 +45,7 @@ Tensor Generator::randn(const Shape& shape, DType dtype, Device device) {
   const auto normal = [&] {
     const DType wide = compute_type(real_type(dtype));
     const Tensor radius = uniform(shape, wide, device);
-    return internal::evaluate<formulas::BoxMuller>(radius, uniform(shape, wide, device));
+    return evaluate<formulas::BoxMuller>(radius, uniform(shape, wide, device));
   };
   const Tensor real = normal();
   return is_complex(dtype) ? make_complex(real, normal()) / std::numbers::sqrt2 : cast(real, dtype);
@@ -76,9 +78,9 @@ Tensor Generator::dropout(Tensor x, double p, Mode mode) {
   const Call call("dropout", {{"x", operand}});
   require(p >= 0 && p <= 1, "p is {}; it must be from 0 to 1", p);
   if (mode == Mode::infer || p == 0) return operand;
-  internal::require_float(operand);
-  return internal::on_values(operand, [&](const Tensor& values) {
-    return internal::BitMask::draw(values, next_key(), p)(values.give_up());
+  require_float(operand);
+  return on_values(operand, [&](const Tensor& values) {
+    return BitMask::draw(values, next_key(), p)(values.give_up());
   });
 }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "tulle/backends/signatures.h"
+#include "tulle/core/arguments.h"
 #include "tulle/core/tensor.h"
 
 namespace tulle {
@@ -37,8 +37,8 @@ class Generator {
   /// Otherwise it gives `x`, and draws nothing.
   Tensor dropout(Tensor x, double p, Mode mode);
 
-  /// For those who write kernels: takes one draw, as a stream for `random::word`.
-  Fresh<RandomKey> next_key();
+  /// For Tulle's own kernels: takes one draw, as a stream of random words.
+  detail::Fresh<detail::RandomKey> next_key();
 
  private:
   struct State {

@@ -15,9 +15,11 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
-using internal::Grouping;
 using Reduction = FunctionRef<Tensor(const Tensor&, const Grouping&)>;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
@@ -47,8 +49,7 @@ template <const ReduceOp& op>
 Tensor group_extreme(const Tensor& x, const Grouping& groups) {
   Tensor out = groups.reduce(op, x);
   record(out, {x}, [groups, x, out](const Tensor& dout, Grads grads) {
-    const Tensor is_extreme =
-        internal::evaluate<formulas::IsExtreme>(x, groups.spread(detach(out)));
+    const Tensor is_extreme = evaluate<formulas::IsExtreme>(x, groups.spread(detach(out)));
     *grads[0] = where(is_extreme, shared_among(is_extreme, dout, groups), 0);
   });
   return out;
@@ -74,7 +75,7 @@ Tensor group_length(const Tensor& x, const Grouping& groups) {
 Tensor group_norm(const Tensor& x, const Grouping& groups, double p) {
   require(p > 0, "p is {}; it must be above 0", p);
   require(is_inexact(x.dtype()), "a float or complex type is needed");
-  const Tensor wide = internal::widened(x);  // A half's square soon overflows.
+  const Tensor wide = widened(x);  // A half's square soon overflows.
   Tensor result;
   if (p == 1) {
     result = groups.sum(abs(wide));
@@ -114,13 +115,13 @@ Tensor reduce(std::string_view op, const Tensor& x, std::optional<Along> along, 
     return out + *of_nothing;
   };
   if (!along) {
-    const Tensor values = internal::values_of(x);
+    const Tensor values = values_of(x);
     return reduce_dense(values, Grouping::whole(values.shape()));
   }
   const int dim = wrap_dim(along->dim, x.rank());
   if (dim >= x.sparse_dim()) {
     const int values_dim = x.is_sparse() ? dim - x.sparse_dim() + 1 : dim;
-    return internal::on_values(x, [&](const Tensor& values) {
+    return on_values(x, [&](const Tensor& values) {
       const Tensor out = reduce_dense(values, Grouping::along(values.shape(), values_dim));
       return along->keep_dim ? out : squeeze(out, values_dim);
     });
@@ -128,7 +129,7 @@ Tensor reduce(std::string_view op, const Tensor& x, std::optional<Along> along, 
   Shape shape = x.shape();
   shape[dim] = 1;
   if (!along->keep_dim) shape.erase(shape.begin() + dim);
-  const Tensor rows = transpose(x, internal::order_with_last(x, dim));
+  const Tensor rows = transpose(x, order_with_last(x, dim));
   return reshape(reduction(rows.values(), Grouping::rows_of(rows)), shape);
 }
 

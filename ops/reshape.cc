@@ -10,9 +10,10 @@
 #include "tulle/ops/unary.h"
 
 namespace tulle {
-namespace {
 
-using internal::Structure;
+using namespace internal;
+
+namespace {
 
 Tensor dense_transpose(const Tensor& x, const std::vector<int64_t>& order) {
   if (std::ranges::is_sorted(order)) return x;
@@ -101,8 +102,7 @@ Tensor transpose(const Tensor& x, const std::vector<int64_t>& order) {
   const plans::Selection plan = plans::permute(x.pattern(), sparse_order);
   return Structure::of(x)
       .on(plan.pattern)
-      .with_values(
-          dense_transpose(internal::selected(x.values(), plan, Targets::distinct), value_order));
+      .with_values(dense_transpose(selected(x.values(), plan, Targets::distinct), value_order));
 }
 
 Tensor transpose(const Tensor& x) {
@@ -134,7 +134,7 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
     target.resize(sparse_dim);
     require(element_count(target) == element_count(x.pattern()->shape()),
             "shape {} has another number of cells", shape);
-    return internal::on_pattern(x, plans::reshape(x.pattern(), target));
+    return on_pattern(x, plans::reshape(x.pattern(), target));
   }
   Tensor out = primitives::reshaped(x, std::move(target));
   record(out, {x},
@@ -164,15 +164,14 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
     const auto rank = static_cast<int>(shape.size());
     require(rank >= x.rank(), "the tensor does not broadcast to {}", shape);
     const int sparse_dim = rank - (x.rank() - x.sparse_dim());
-    const Tensor repeated = internal::select_entries(
+    const Tensor repeated = select_entries(
         x, plans::broadcast(x.pattern(), subshape(shape, 0, sparse_dim)), Targets::may_repeat);
     return repeated.with_values(broadcast_to(
         repeated.values(), join_shapes({repeated.nnz()}, subshape(shape, sparse_dim, rank))));
   }
   Tensor out = x.view(shape, broadcast_strides(x.shape(), x.strides(), shape));
-  record(out, {x}, [from = x.shape()](const Tensor& dout, Grads grads) {
-    *grads[0] = internal::sum_to(dout, from);
-  });
+  record(out, {x},
+         [from = x.shape()](const Tensor& dout, Grads grads) { *grads[0] = sum_to(dout, from); });
   return out;
 }
 
@@ -191,7 +190,7 @@ Tensor slice(const Tensor& x, int dim, int64_t start, int64_t stop, int64_t step
   if (dim >= x.sparse_dim()) {
     return x.with_values(dense_slice(x.values(), {dim - x.sparse_dim() + 1, first, length, step}));
   }
-  return internal::select_entries(x, plans::slice(x.pattern(), dim, first, length, step));
+  return select_entries(x, plans::slice(x.pattern(), dim, first, length, step));
 }
 
 }  // namespace tulle

@@ -11,22 +11,22 @@
 #include "tulle/ops/reshape.h"
 
 namespace tulle {
-namespace {
 
-using internal::Structure;
+using namespace internal;
+
+namespace {
 
 Tensor assemble(const plans::Placement& plan, int64_t listed, Layout layout, DType index_dtype,
                 const Tensor& values) {
   require(values.size(0) == listed, "{} entries are listed, but {} values are given", listed,
           values.size(0));
   const Targets targets = plan.pattern->nnz() == listed ? Targets::distinct : Targets::may_repeat;
-  return Structure{plan.pattern, layout, index_dtype}.with_values(
-      internal::placed(values, plan, targets));
+  return Structure{plan.pattern, layout, index_dtype}.with_values(placed(values, plan, targets));
 }
 
 // What is left of a shape without the dimensions of one value.
 Shape sparse_shape(const Shape& shape, const Tensor& values) {
-  internal::require_dense(values);
+  require_dense(values);
   const auto rank = static_cast<int>(shape.size());
   const int sparse_dim = rank - (values.rank() - 1);
   require(values.rank() >= 1 && sparse_dim >= 1 &&
@@ -40,9 +40,7 @@ std::span<const Index> elements(const Tensor& host) {
   return {host.data<Index>(), static_cast<size_t>(host.numel())};
 }
 
-Tensor indices_on_host(const Tensor& indices) {
-  return internal::checked_indices(indices).to(Device::cpu());
-}
+Tensor indices_on_host(const Tensor& indices) { return checked_indices(indices).to(Device::cpu()); }
 
 Tensor in_layout(const Tensor& x, Layout layout) {
   if (x.layout() == layout) return x;
@@ -110,14 +108,13 @@ Tensor to_dense(const Tensor& x) {
   const Shape& sparse = x.pattern()->shape();
   const int64_t cells = element_count(sparse);
   const Positions positions = plans::element_positions(x.pattern(), contiguous_strides(sparse));
-  return reshape(
-      internal::scatter_along(x.values(), 0, positions.on(x.device()), cells, Targets::distinct),
-      x.shape());
+  return reshape(scatter_along(x.values(), 0, positions.on(x.device()), cells, Targets::distinct),
+                 x.shape());
 }
 
 Tensor to_coo(const Tensor& x, int sparse_dim) {
   const Call call("to_coo", {{"x", x}});
-  internal::require_dense(x);
+  require_dense(x);
   require(sparse_dim >= 1 && sparse_dim <= x.rank(),
           "there must be from 1 to {} sparse dimensions, not {}", x.rank(), sparse_dim);
   const Tensor cells = as_cells(x, sparse_dim);
@@ -132,7 +129,7 @@ Tensor to_coo(const Tensor& x, int sparse_dim) {
   const PatternPtr pattern =
       plans::build_from_positions(subshape(x.shape(), 0, sparse_dim), positions);
   return Structure{pattern, Layout::coo, DType::i64}.with_values(
-      internal::selected(cells, {pattern, positions}, Targets::distinct));
+      selected(cells, {pattern, positions}, Targets::distinct));
 }
 
 Tensor to_coo(const Tensor& x) {
@@ -154,9 +151,9 @@ Tensor mask_as(const Tensor& x, const Tensor& mask) {
   if (x.is_sparse()) {
     require(x.pattern()->shape() == sparse, "the sparse dimensions differ");
     const plans::Intersection common = plans::intersect(x.pattern(), mask.pattern());
-    const Tensor values = internal::selected(x.values(), common.x, Targets::distinct);
+    const Tensor values = selected(x.values(), common.x, Targets::distinct);
     return structure.with_values(
-        internal::placed(values, {mask.pattern(), common.y.sources}, Targets::distinct));
+        placed(values, {mask.pattern(), common.y.sources}, Targets::distinct));
   }
   require(broadcast_shapes(x.shape(), mask.shape()) == mask.shape(),
           "x does not broadcast to the mask's shape");
@@ -167,9 +164,9 @@ Tensor mask_as(const Tensor& x, const Tensor& mask) {
   const Shape cells = subshape(padded, 0, mask.sparse_dim());
   const Positions positions = plans::element_positions(
       mask.pattern(), broadcast_strides(cells, contiguous_strides(cells), sparse));
-  const Tensor values = internal::selected(
-      as_cells(reshape(source, padded), mask.sparse_dim()), {mask.pattern(), positions},
-      cells == sparse ? Targets::distinct : Targets::may_repeat);
+  const Tensor values =
+      selected(as_cells(reshape(source, padded), mask.sparse_dim()), {mask.pattern(), positions},
+               cells == sparse ? Targets::distinct : Targets::may_repeat);
   return structure.with_values(broadcast_to(values, mask.stored_values().shape()));
 }
 
@@ -195,7 +192,7 @@ Tensor diagonal(const Tensor& matrix) {
   require((matrix.is_sparse() ? matrix.sparse_dim() : matrix.rank()) == 2,
           "a matrix is needed; diag(x) makes one from a vector");
   if (matrix.is_sparse()) {
-    return to_dense(internal::select_entries(matrix, plans::diagonal(matrix.pattern())));
+    return to_dense(select_entries(matrix, plans::diagonal(matrix.pattern())));
   }
   const int64_t step = matrix.size(1) + 1;
   const int64_t length = std::min(matrix.size(0), matrix.size(1));

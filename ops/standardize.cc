@@ -8,9 +8,11 @@
 
 namespace tulle {
 
+using namespace internal;
+
 Tensor standardize(const Tensor& x, double eps) {
   const Call call("standardize", {{"x", x}});
-  internal::require_dense(x);
+  require_dense(x);
   require(x.rank() >= 1, "a scalar has no dimension to standardize");
   require(eps >= 0, "eps is {}; it must not be negative", eps);
   const Shape rows = {element_count(subshape(x.shape(), 0, x.rank() - 1)), x.size(-1)};
@@ -23,8 +25,8 @@ Tensor standardize(const Tensor& x, double eps) {
       return;
     }
     const auto average = [](const Tensor& t) { return mean(t, -1, /*keep_dim=*/true); };
-    const Tensor wide = internal::widened(x);
-    const Tensor g = internal::widened(dout);
+    const Tensor wide = widened(x);
+    const Tensor g = widened(dout);
     const Tensor centred = wide - average(wide);
     const Tensor variance = average(square(centred)) + eps;
     *grads[0] = cast((g - average(g) - centred * average(g * centred) / variance) / sqrt(variance),

@@ -4,10 +4,13 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 Runtime& installed_runtime(Device device) {
-  internal::ensure_installed();
+  ensure_installed();
   return runtime(device);
 }
 
@@ -37,7 +40,7 @@ void trim_memory(Device device) {
 }
 
 std::vector<KernelInfo> registered_kernels() {
-  internal::ensure_installed();
+  ensure_installed();
   return detail::list_kernels();
 }
 

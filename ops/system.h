@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "tulle/core/registry.h"
-#include "tulle/core/runtime.h"
 
 // Devices, memory and the registry.
 namespace tulle {

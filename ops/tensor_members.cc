@@ -6,6 +6,9 @@
 #include "tulle/ops/internal/support.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
 template <class Element>
@@ -20,17 +23,16 @@ Tensor Tensor::values() const {
   const Call call("values", {{"x", *this}});
   require(is_sparse(), "only a sparse tensor has values");
   Tensor out = stored_values();
-  record(out, {*this},
-         [structure = internal::Structure::of(*this)](const Tensor& dout, Grads grads) {
-           *grads[0] = structure.with_values(dout);
-         });
+  record(out, {*this}, [structure = Structure::of(*this)](const Tensor& dout, Grads grads) {
+    *grads[0] = structure.with_values(dout);
+  });
   return out;
 }
 
 Tensor Tensor::with_values(const Tensor& values) const {
   const Call call("with_values", {{"x", *this}, {"values", values}});
-  internal::require_dense(values);
-  return internal::Structure::of(*this).with_values(values);
+  require_dense(values);
+  return Structure::of(*this).with_values(values);
 }
 
 Tensor Tensor::crows() const {
@@ -70,13 +72,13 @@ Tensor Tensor::to(Device target) const {
 
 Tensor Tensor::on_host(std::string_view op, DType wanted) const {
   const Call call(op, {{"x", *this}});
-  internal::require_dense(*this);
+  require_dense(*this);
   return packed(device().is_cpu() ? *this : transfer(packed(*this), Device::cpu()), wanted);
 }
 
 Tensor Tensor::only_element(DType wanted) const {
   const Call call("item", {{"x", *this}});
-  internal::require_dense(*this);
+  require_dense(*this);
   require(numel() == 1, "the tensor must have exactly one element");
   return on_host("item", wanted);
 }

@@ -8,16 +8,17 @@
 #include "tulle/ops/internal/map.h"
 
 namespace tulle {
+
+using namespace internal;
+
 namespace {
 
-using internal::unary;
-
 void require_holds(const Tensor& x, double scalar) {
-  require(internal::can_hold(x.dtype(), scalar),
-          "type {} cannot hold {}; cast x to a float type first", x.dtype(), scalar);
+  require(can_hold(x.dtype(), scalar), "type {} cannot hold {}; cast x to a float type first",
+          x.dtype(), scalar);
 }
 
-using UnaryOp = Tensor (*)(const Tensor&, Constants, internal::Handle);
+using UnaryOp = Tensor (*)(const Tensor&, Constants, Handle);
 
 UnaryOp find_formula(std::string_view name) {
   static const auto* const ops = [] {
@@ -37,17 +38,17 @@ UnaryOp find_formula(std::string_view name) {
 Tensor detail::apply_formula(std::string_view name, Tensor& x, double constant) {
   // An argument lives to the end of the caller's expression, and would share the result's memory.
   const Tensor operand = std::move(x);
-  return find_formula(name)(operand, {constant}, internal::Handle::spent);
+  return find_formula(name)(operand, {constant}, Handle::spent);
 }
 
 Tensor relu(Tensor x) {
   const Tensor operand = std::move(x);
   const Call call("relu", {{"x", operand}});
-  return internal::on_values(operand, [](const Tensor& values) {
+  return on_values(operand, [](const Tensor& values) {
     if (kFloatTypes.contains(values.dtype()) && needs_gradient(values))
-      return internal::BitMask::rectify(values.give_up());
-    Tensor out = internal::evaluate<formulas::Relu>(values.give_up());
-    autograd::inspect(out);
+      return BitMask::rectify(values.give_up());
+    Tensor out = evaluate<formulas::Relu>(values.give_up());
+    inspect(out);
     return out;
   });
 }
@@ -55,10 +56,9 @@ Tensor relu(Tensor x) {
 Tensor sign(const Tensor& x) {
   const Call call("sign", {{"x", x}});
   if (is_complex(x.dtype())) return unary<formulas::ComplexSign>(x);
-  return internal::on_values(x, [](const Tensor& values) {
-    Tensor out = internal::evaluate<formulas::Sign>(values);
-    record(out, {values},
-           [](const Tensor& dout, Grads grads) { *grads[0] = internal::zeros_from(dout); });
+  return on_values(x, [](const Tensor& values) {
+    Tensor out = evaluate<formulas::Sign>(values);
+    record(out, {values}, [](const Tensor& dout, Grads grads) { *grads[0] = zeros_from(dout); });
     return out;
   });
 }
@@ -83,7 +83,7 @@ Tensor scale(const Tensor& x, double factor, double bias, bool bias_after_scale)
 
 Tensor isnan(const Tensor& x) {
   const Call call("isnan", {{"x", x}});
-  return x.with_stored_values(internal::evaluate<formulas::IsNan>(x.stored_values()));
+  return x.with_stored_values(evaluate<formulas::IsNan>(x.stored_values()));
 }
 
 Tensor conj(const Tensor& x) {
@@ -98,12 +98,12 @@ Tensor real(const Tensor& x) {
 
 Tensor imag(const Tensor& x) {
   const Call call("imag", {{"x", x}});
-  return is_complex(x.dtype()) ? -real(times_i(x)) : internal::zeros_from(x);
+  return is_complex(x.dtype()) ? -real(times_i(x)) : zeros_from(x);
 }
 
 Tensor make_complex(const Tensor& real, const Tensor& imag) {
   const Call call("make_complex", {{"real", real}, {"imag", imag}});
-  internal::require_same_type(real, imag);
+  require_same_type(real, imag);
   require(kWideFloatTypes.contains(real.dtype()), "the parts must be f32 or f64");
   const DType dtype = real.dtype() == DType::f32 ? DType::c64 : DType::c128;
   return cast(real, dtype) + times_i(cast(imag, dtype));

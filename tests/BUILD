@@ -1,12 +1,24 @@
-load(":suites.bzl", "suite")
+load("//bazel:precompiled.bzl", "precompiled_header")
+load(":suites.bzl", "TEST_COPTS", "suite", "test_library")
 
 package(
     default_testonly = True,
     default_visibility = ["//tests:__subpackages__"],
 )
 
+precompiled_header(
+    name = "header",
+    src = "support/precompiled.h",
+    copts = TEST_COPTS,
+    deps = [
+        "//:headers",
+        "//bazel:standard_header",
+        "@libraries//:gtest",
+    ],
+)
+
 # Headers alone: each test program picks the real library or the one with the simulated GPU.
-cc_library(
+test_library(
     name = "support",
     srcs = glob(["support/*.cc"]),
     hdrs = glob(["support/*.h"]),
@@ -18,15 +30,10 @@ cc_library(
     alwayslink = True,
 )
 
-cc_library(
+test_library(
     name = "cases",
     srcs = glob(["cases/*.cc"]),
     hdrs = glob(["cases/*.h"]),
-    # Hundreds of lambdas that do little work.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
     visibility = [
         "//benchmarks:__pkg__",
         "//tests:__subpackages__",
@@ -78,7 +85,7 @@ suite(
     ],
     data = ["//examples:programs"],
     simulated = False,
-    deps = ["//examples:common"],
+    deps = ["//examples:text"],
 )
 
 suite(

@@ -76,7 +76,7 @@ TEST(Plans, NeitherCycleNorChainNorPileUp) {
       if (step == 50) settled = memory_stats().live - before;
     }
     EXPECT_LT(memory_stats().live - before, settled * 3 / 2);
-    EXPECT_LE(fixed.pattern()->plans().size(), PlanCache::kMostKeyedPlans);
+    EXPECT_LE(fixed.pattern()->plans().size(), detail::PlanCache::kMostKeyedPlans);
   }
   EXPECT_EQ(memory_stats().live, before);
 }

@@ -30,7 +30,7 @@ Tensor dense_attention(const Tensor& scores, const Tensor& seen, const Tensor& v
 TEST_P(Layers, SageConvTakesTheUnweightedMeanInEitherOrder) {
   const Tensor graph = here(small_graph());
   const Tensor means = to_dense(nn::normalize(ones_like(graph), nn::Normalization::rows));
-  for (const auto [in, out] : {std::pair(2, 5), {5, 2}}) {
+  for (const auto& [in, out] : {std::pair(2, 5), {5, 2}}) {
     const auto layer = in_f64(nn::SageConv(in, out), device());
     const Tensor x = here(randn({4, in}, DType::f64));
     const Tensor expected = layer.neighbours(matmul(means, x)) + layer.self(x);

@@ -211,10 +211,10 @@ TEST_P(Math, IntermediatesDoNotOverflowWhereTheResultFits) {
 // The known answers that the generator's authors publish with it, in Random123.
 TEST(Philox, GivesThePublishedWords) {
   using Words = std::array<uint32_t, 4>;
-  EXPECT_EQ(random::philox<uint32_t>({0, 0, 0, 0}, 0),
+  EXPECT_EQ(internal::random::philox<uint32_t>({0, 0, 0, 0}, 0),
             (Words{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
-  EXPECT_EQ(random::philox<uint32_t>({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344},
-                                     0x299f31d0a4093822),
+  EXPECT_EQ(internal::random::philox<uint32_t>({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344},
+                                               0x299f31d0a4093822),
             (Words{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
 }
 

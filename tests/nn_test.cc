@@ -25,7 +25,7 @@ TEST_P(Nn, NormalizationUsesTheWeightsIntoEachNode) {
 }
 
 TEST_P(Nn, GcnConvIsTheSameInEitherOrderAndForSparseFeatures) {
-  for (const auto [in, out] : {std::pair(2, 5), {5, 2}}) {
+  for (const auto& [in, out] : {std::pair(2, 5), {5, 2}}) {
     const nn::GcnConv layer(in, out);
     assign(layer.bias, randn({out}));
     nn::cast_to(layer, DType::f64);

@@ -86,7 +86,7 @@ TEST(KeptTranspose, FollowsValuesThatChangeOrMoveToAnotherPattern) {
   expect_right_transpose(a);
   a.mutable_data<double>()[1] = 9;
   expect_right_transpose(a);
-  dispatch(kCopy, randn({3}, DType::f64), a.values());
+  dispatch(detail::kCopy, randn({3}, DType::f64), a.values());
   expect_right_transpose(a);
   SparseBlas<Backend::cpu>::Sddmm(false, false, 1, randn({2, 2}, DType::f64),
                                   randn({2, 2}, DType::f64), 0, a);

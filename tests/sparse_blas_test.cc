@@ -20,7 +20,7 @@ struct Call {
   DType dtype;
 
   Shape shape(int64_t rows, int64_t columns, bool transposed = false) const {
-    return join_shapes(batch, transposed ? Shape{columns, rows} : Shape{rows, columns});
+    return detail::join_shapes(batch, transposed ? Shape{columns, rows} : Shape{rows, columns});
   }
   Array op(const Tensor& x, bool swaps) const {
     if (!swaps) return Array(x);

@@ -1,5 +1,14 @@
 """One set of test sources, run in each place that its code can run."""
 
+load("//bazel:precompiled.bzl", "precompiled_library")
+
+# Tests spend their time in the library, and optimising them would take longer than running them.
+TEST_COPTS = ["-O0", "-U_FORTIFY_SOURCE"]
+
+def test_library(name, copts = [], **kwargs):
+    """A library of test code."""
+    precompiled_library(name, "//tests:header", TEST_COPTS + copts, **kwargs)
+
 def suite(name, srcs, deps = [], on_each_target = False, simulated = True, **kwargs):
     """Declares a test, and its variants.
 
@@ -11,10 +20,9 @@ def suite(name, srcs, deps = [], on_each_target = False, simulated = True, **kwa
       simulated: Adds a test of the CUDA half on the simulator.
       **kwargs: For each test.
     """
-    native.cc_library(
+    test_library(
         name = name + "_code",
         srcs = srcs,
-        copts = ["-O1"],
         deps = deps + ["//tests:support"],
         alwayslink = True,
     )

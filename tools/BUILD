@@ -1,5 +1,7 @@
 load("@libraries//:config.bzl", "PREFIX")
 
+exports_files(["environment.sh"])
+
 cc_binary(
     name = "kernels",
     srcs = ["kernels.cc"],
@@ -9,13 +11,14 @@ cc_binary(
 INSTALLED = [
     "copy_libraries.sh",
     "copy_licences.sh",
-    "tulle.pc",
-    "tulle-config.cmake",
+    "private_libraries.sh",
     "//:LICENSE",
     "//:headers",
     "//:libtulle.so",
+    "//distributed:headers",
+    "//distributed:libtulle_distributed.so",
     "//examples:classify_nodes",
-]
+] + glob(["config/*"])
 
 # `./bazelw run //tools:install -- PREFIX`
 sh_binary(

@@ -9,7 +9,7 @@ prefix=$cache/$(sha256sum <"$spec" | cut -c1-12)
 
 install() {
   local packages client
-  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$spec")
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - \([^ #:]*\)\( .*\)\?$/\1/p' "$spec")
   echo "Installing the packages of $spec into $prefix" >&2
   rm -rf "$prefix"
   for client in micromamba mamba conda; do
@@ -29,6 +29,15 @@ install() {
   PYTHONPATH=$cache/rattler python3 "$(dirname "$0")/install_packages.py" "$prefix" "${packages[@]}"
 }
 
+# The list under `pip:` goes into the folder pypi/, without what it depends on.
+install_from_pypi() {
+  local packages
+  mapfile -t packages < <(sed -n 's/^      - \([^ #]*\).*/\1/p' "$spec")
+  ((${#packages[@]} > 0)) || return 0
+  "$prefix/bin/pip" install --quiet --no-deps --root-user-action=ignore --target "$prefix/pypi" \
+    "${packages[@]}"
+}
+
 # Licences come only into the client's package cache, which may be cleaned. //tools:install needs them.
 keep_licences() {
   local record texts
@@ -44,6 +53,7 @@ exec 9>"$prefix.lock"
 flock 9
 if [[ ! -e $prefix/ready ]]; then
   install >&2
+  install_from_pypi >&2
   keep_licences
   touch "$prefix/ready"
 fi

@@ -4,14 +4,9 @@ tulle_library(
     name = "cpu",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    copts = [
-        "-O3",
-        "-fopenmp",
-    ],
-    # Highway would compile for eight targets. These three cover x86-64 in a third of the time.
-    local_defines = ["HWY_DISABLED_TARGETS=~\\(HWY_AVX3\\|HWY_AVX2\\|HWY_SSE2\\)"],
-    textual_hdrs = glob(["*.cc"]),  # Highway includes each file once for each target.
+    copts = ["-O3"],
     visibility = [
+        ":__subpackages__",
         "//:__pkg__",
         "//ops:__pkg__",
     ],
@@ -20,6 +15,5 @@ tulle_library(
         "//core",
         "@libraries//:highway",
         "@libraries//:openblas",
-        "@libraries//:sleef",
     ],
 )

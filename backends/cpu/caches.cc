@@ -4,7 +4,7 @@
 
 #include "tulle/backends/cpu/kernels.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
 
 // A virtual machine may report 0.
@@ -24,4 +24,4 @@ int64_t shared_cache_bytes() {
   return bytes;
 }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

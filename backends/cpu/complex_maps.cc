@@ -3,7 +3,7 @@
 #include "tulle/backends/formulas.h"
 #include "tulle/backends/scalar.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
 
 template <class F, class T>
@@ -36,4 +36,4 @@ void register_complex_maps() {
   });
 }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

@@ -5,7 +5,7 @@
 #include "tulle/backends/cpu/kernels.h"
 #include "tulle/backends/walk.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
 
 constexpr size_t kFrom = 0;
@@ -83,7 +83,7 @@ void Copy(CpuContext&, const Tensor& from, const Tensor& to) {
     return move_values(packed(from, to.dtype()), to);
   }
   const Tensor source = packed(from);
-  const Converter converter = find_converter(from.dtype(), to.dtype());
+  const Converter converter = best_target().converter(from.dtype(), to.dtype());
   parallel_for(to.numel(), 2 * kGrain, [&](int64_t begin, int64_t end) {
     converter(source.data<std::byte>() + begin * size_of(from.dtype()),
               to.mutable_data<std::byte>() + begin * size_of(to.dtype()), end - begin);
@@ -106,4 +106,4 @@ void register_copy() {
   register_kernel(kFill, "Fill", kDense, kAllTypes, Fill);
 }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

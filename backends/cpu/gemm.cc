@@ -1,57 +1,24 @@
-#include <cblas.h>
-#include <omp.h>
-
+#include "tulle/backends/cpu/blas.h"
 #include "tulle/backends/cpu/kernels.h"
-#include "tulle/backends/cpu/thin_gemm.h"
 #include "tulle/backends/primitives.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
-
-// OpenBLAS takes its thread count from the calling thread's OpenMP setting. Tulle splits products
-// itself, which OpenBLAS does badly for tall, thin ones, so each call is told to stay on its
-// thread.
-class SerialBlas {
- public:
-  SerialBlas() { omp_set_num_threads(1); }
-  ~SerialBlas() { omp_set_num_threads(threads_); }
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
-
- private:
-  int threads_ = omp_get_max_threads();
-};
 
 template <class T>
 void multiply(const GemmBlock<T>& block) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (multiply_if_thin(block)) return;
-  }
-  const auto call = [&](auto gemm, auto one, auto zero) {
-    const auto order = [](const Matrix<T>& a) {
-      return a.is_transposed ? CblasTrans : CblasNoTrans;
-    };
-    const auto narrow = [](int64_t size) { return static_cast<blasint>(size); };
-    const SerialBlas serial;
-    gemm(CblasRowMajor, order(block.x), order(block.y), narrow(block.m), narrow(block.n),
-         narrow(block.k), one, block.x.data, narrow(block.x.leading), block.y.data,
-         narrow(block.y.leading), zero, block.out, narrow(block.out_stride));
-  };
-  const T one = 1;
-  const T zero = 0;
   if constexpr (std::is_same_v<T, float>) {
-    call(cblas_sgemm, one, zero);
+    if (best_target().thin_f32(block)) return;
   } else if constexpr (std::is_same_v<T, double>) {
-    call(cblas_dgemm, one, zero);
-  } else {
-    call(sizeof(T) == 8 ? cblas_cgemm : cblas_zgemm, &one, &zero);
+    if (best_target().thin_f64(block)) return;
   }
+  multiply_with_blas(block);
 }
 
 // Iterations of a loop, at `products` multiply-adds each, that are worth a thread.
 int64_t grain_of(int64_t products) { return std::max<int64_t>(1, 8 * kGrain / products); }
 
-// Splits the longest dimension among the threads.
+// Splits the longest dimension among the threads. OpenBLAS would do that badly for tall, thin ones.
 template <class T>
 void multiply_in_parallel(const GemmBlock<T>& whole) {
   const auto [x, y, out, out_stride, m, n, k] = whole;
@@ -117,4 +84,4 @@ Tensor Gemm(CpuContext&, const Tensor& x, const Tensor& y) {
 
 void register_gemm() { register_kernel(kGemm, "Gemm", kDense, kInexactTypes, Gemm); }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

@@ -8,7 +8,7 @@
 #include "tulle/backends/scalar.h"
 #include "tulle/core/check.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
 
 // An [outer, listed, inner] array, and the [outer, size, inner] one that an index points into.
@@ -202,4 +202,4 @@ void register_indexing() {
   register_kernel(kScatterAdd, "ScatterAdd", kDense, kAllTypes, ScatterAdd);
 }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

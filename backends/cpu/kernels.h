@@ -3,35 +3,20 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tulle/backends/cpu/target.h"
 #include "tulle/backends/signatures.h"
 #include "tulle/core/parallel.h"
+#include "tulle/core/partition.h"
 #include "tulle/core/visit.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 
-// Each registers one file's kernels, as compiled for the best Highway target that this CPU has.
-void register_aggregate();
-void register_attention();
+// Each registers one file's kernels. Those in simd/ come with their Target.
+void register_complex_maps();
 void register_copy();
-void register_cross_entropy();
 void register_gemm();
 void register_indexing();
-void register_complex_maps();
-void register_maps();
-void register_masks();
-void register_optimizers();
-void register_random();
-void register_reductions();
-void register_sddmm();
-void register_softmax();
 void register_spgemm();
-void register_spmm();
-void register_standardize();
-void register_top_k();
-
-/// Converts `count` contiguous values.
-using Converter = void (*)(const std::byte* from, std::byte* to, int64_t count);
-Converter find_converter(DType from, DType to);
 
 /// Throws unless each element of an i64 tensor is in [0, size). `what` names one: "index", "label".
 void check_indices(const Tensor& indices, int64_t size, std::string_view what);
@@ -71,11 +56,4 @@ T* mutable_raw(const Tensor& x) {
   return reinterpret_cast<T*>(x.mutable_data<std::byte>());
 }
 
-}  // namespace tulle::cpu
-
-/// Defines tulle::cpu::`function`, which calls its twin in the best target's namespace.
-#define TULLE_ON_BEST_TARGET(function)                  \
-  namespace tulle::cpu {                                \
-  HWY_EXPORT(function);                                 \
-  void function() { HWY_DYNAMIC_DISPATCH(function)(); } \
-  }
+}  // namespace tulle::internal::cpu

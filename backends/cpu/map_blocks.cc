@@ -7,7 +7,7 @@
 #include "tulle/backends/cpu/kernels.h"
 #include "tulle/backends/walk.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
 
 constexpr int64_t kBlockBytes = 4096;
@@ -20,7 +20,7 @@ class Reader {
         data_(x.data<std::byte>()),
         dtype_(x.dtype()),
         value_bytes_(size_of(compute)),
-        converter_(dtype_ == compute ? nullptr : find_converter(dtype_, compute)) {
+        converter_(dtype_ == compute ? nullptr : best_target().converter(dtype_, compute)) {
     // A scalar, or a short row that every row repeats, is laid out once and read many times.
     const int64_t block = kBlockBytes / value_bytes_;
     if (walk_.strides[0][0] == 0 && count / walk_.sizes[0] <= block) {
@@ -96,7 +96,7 @@ Tensor map_blocks(BlockLoop loop, DType compute, Yields yields, const Tensor& x,
     std::array<std::optional<Reader>, 3> readers;
     for (size_t i = 0; i < arity; ++i) readers[i].emplace(operands[i], out.shape(), compute, count);
     const Converter to_result =
-        out.dtype() == compute ? nullptr : find_converter(compute, out.dtype());
+        out.dtype() == compute ? nullptr : best_target().converter(compute, out.dtype());
     alignas(64) std::array<std::byte, kBlockBytes> results;
     for (int64_t length = 0; begin < end; begin += length) {
       length = std::min(kBlockBytes / value_bytes, end - begin);
@@ -110,4 +110,4 @@ Tensor map_blocks(BlockLoop loop, DType compute, Yields yields, const Tensor& x,
   return out;
 }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

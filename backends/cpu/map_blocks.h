@@ -4,7 +4,7 @@
 
 #include "tulle/backends/map.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 
 /// A formula's loop over `count` contiguous values of one type.
 using BlockLoop = void (*)(const std::array<const std::byte*, 3>& operands, std::byte* out,
@@ -16,4 +16,4 @@ using BlockLoop = void (*)(const std::array<const std::byte*, 3>& operands, std:
 Tensor map_blocks(BlockLoop loop, DType compute, Yields yields, const Tensor& x, const Tensor& y,
                   const Tensor& z, Constants constants);
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

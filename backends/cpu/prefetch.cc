@@ -4,7 +4,7 @@
 
 #include "tulle/backends/cpu/kernels.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
 
 // Whether most of a row's columns are also those of the row before, as in a mesh or a window.
@@ -33,4 +33,4 @@ bool is_worth_prefetching(const Pattern& pattern, const Tensor& x) {
          !repeats_columns(pattern);
 }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

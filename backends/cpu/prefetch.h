@@ -1,8 +1,9 @@
 #pragma once
 
+#include "tulle/core/internal.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 
 /// How many entries ahead a gathered row is asked for: about one trip to memory.
 inline constexpr int64_t kLookAhead = 16;
@@ -11,4 +12,4 @@ inline constexpr int64_t kLookAhead = 16;
 /// not, asking for them ahead costs a third of the time.
 bool is_worth_prefetching(const Pattern& pattern, const Tensor& x);
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

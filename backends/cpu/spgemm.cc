@@ -5,7 +5,7 @@
 #include "tulle/backends/primitives.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::cpu {
+namespace tulle::internal::cpu {
 namespace {
 
 template <class T>
@@ -104,4 +104,4 @@ void register_spgemm() {
   register_kernel(kSampledSpgemm, "SampledSpgemm", kAnyLayout, kSpgemmTypes, SampledSpgemm);
 }
 
-}  // namespace tulle::cpu
+}  // namespace tulle::internal::cpu

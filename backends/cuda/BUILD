@@ -1,4 +1,5 @@
-load("//bazel:rules.bzl", "NEEDS_CUDA_HEADERS", "NEEDS_NVCC", "cuda_objects", "tulle_library")
+load("//bazel:cuda.bzl", "NEEDS_CUDA_HEADERS", "NEEDS_NVCC", "cuda_objects")
+load("//bazel:rules.bzl", "tulle_library")
 
 package(default_visibility = ["//tests/simulator:__pkg__"])
 
@@ -8,6 +9,7 @@ tulle_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     target_compatible_with = NEEDS_CUDA_HEADERS,
+    together = 8,
     deps = [
         "//backends",
         "//core",

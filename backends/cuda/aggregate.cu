@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/fold_rows.h"
 #include "tulle/backends/formulas.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class F, class T>
@@ -66,4 +66,4 @@ void register_aggregate() {
   register_kernel(kAggregate, "Aggregate", kDense, kWideFloatTypes, Aggregate);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

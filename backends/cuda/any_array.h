@@ -2,7 +2,7 @@
 
 #include "tulle/backends/cuda/kernels.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// Elements whose type is known only when the kernel runs. Every lane takes the same branch, so
 /// that costs little, and one kernel serves many types, which keeps the build short.
@@ -43,4 +43,4 @@ class AnyArray {
   DType dtype_ = DType::f32;
 };
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

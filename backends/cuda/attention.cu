@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/column.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // Pairs the row and the column of each entry, for each head. An item is entry · heads + head.
@@ -153,4 +153,4 @@ void register_attention() {
   register_kernel(kAttentionGrad, "AttentionGrad", kDense, kWideFloatTypes, AttentionGrad);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

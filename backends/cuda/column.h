@@ -7,7 +7,7 @@
 #include "tulle/backends/segments.h"
 
 // Reductions over segments.
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 struct Total {
   static constexpr double kIdentity = 0;
@@ -85,4 +85,4 @@ struct Exponentials {
   Number<T> sum;
 };
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -2,4 +2,4 @@
 
 #include "tulle/backends/cuda/map.h"
 
-void tulle::cuda::register_complex_maps() { register_map_family<kComplexTypes>(); }
+void tulle::internal::cuda::register_complex_maps() { register_map_family<kComplexTypes>(); }

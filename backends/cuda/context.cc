@@ -9,9 +9,11 @@
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
 
-namespace tulle {
+namespace tulle::detail {
 
+using namespace internal;
 using cuda::check;
+using cuda::CudaContext;
 
 CudaContext::Context(Device device) : device_(device), gpu_(cuda::Gpu::of(device)) {
   gpu_.select();
@@ -78,4 +80,4 @@ CudaContext& context<Backend::cuda>(Device device) {
   return found;
 }
 
-}  // namespace tulle
+}  // namespace tulle::detail

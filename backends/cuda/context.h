@@ -8,8 +8,7 @@
 #include "tulle/backends/portable.h"
 #include "tulle/core/registry.h"
 
-namespace tulle {
-namespace cuda {
+namespace tulle::internal::cuda {
 
 class CusparseProducts;
 class Staging;
@@ -35,7 +34,11 @@ struct Fault {
   std::array<Report, 4> reports;
 };
 
-}  // namespace cuda
+using CudaContext = Context<Backend::cuda>;
+
+}  // namespace tulle::internal::cuda
+
+namespace tulle::detail {
 
 /// One thread's handles on one GPU.
 template <>
@@ -47,36 +50,34 @@ class Context<Backend::cuda> {
   Context& operator=(const Context&) = delete;
 
   Device device() const { return device_; }
-  const cuda::Gpu& gpu() const { return gpu_; }
+  const internal::cuda::Gpu& gpu() const { return gpu_; }
   /// Where kernels are queued: the GPU's shared stream, unless a graph is being recorded.
   cudaStream_t stream() const { return stream_; }
   /// Queues this thread's later kernels on another stream.
   void redirect(cudaStream_t stream) { stream_ = stream; }
-  cuda::Fault* fault() const { return fault_.get(); }
+  internal::cuda::Fault* fault() const { return fault_.get(); }
 
   /// The libraries start on first use, which takes a while.
   cublasHandle_t cublas();
-  cuda::CusparseProducts& cusparse();
-  cuda::Staging& staging();
+  internal::cuda::CusparseProducts& cusparse();
+  internal::cuda::Staging& staging();
 
   /// Waits for the stream, and throws if one of this thread's kernels reported a fault.
   void synchronize();
 
  private:
   Device device_;
-  const cuda::Gpu& gpu_;
+  const internal::cuda::Gpu& gpu_;
   cudaStream_t stream_ = gpu_.stream;
-  cuda::Owned<cuda::Fault*, cudaFreeHost> fault_;
+  internal::cuda::Owned<internal::cuda::Fault*, cudaFreeHost> fault_;
   Tensor cublas_workspace_;
-  cuda::Owned<cublasHandle_t, cublasDestroy> cublas_;
-  std::unique_ptr<cuda::CusparseProducts> cusparse_;
-  std::unique_ptr<cuda::Staging> staging_;
+  internal::cuda::Owned<cublasHandle_t, cublasDestroy> cublas_;
+  std::unique_ptr<internal::cuda::CusparseProducts> cusparse_;
+  std::unique_ptr<internal::cuda::Staging> staging_;
 };
-
-using CudaContext = Context<Backend::cuda>;
 
 /// Also makes the device this thread's current one.
 template <>
-CudaContext& context<Backend::cuda>(Device device);
+Context<Backend::cuda>& context<Backend::cuda>(Device device);
 
-}  // namespace tulle
+}  // namespace tulle::detail

@@ -2,7 +2,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/walk.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class To>
@@ -38,4 +38,4 @@ void register_copy() {
   register_kernel(kFill, "Fill", kDense, kAllTypes, Fill);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

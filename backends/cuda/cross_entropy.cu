@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/column.h"
 #include "tulle/backends/cuda/launch.cuh"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class T>
@@ -65,4 +65,4 @@ void register_cross_entropy() {
   register_kernel(kCrossEntropyGrad, "CrossEntropyGrad", kDense, kFloatTypes, CrossEntropyGrad);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -8,7 +8,7 @@
 #include "tulle/core/pattern.h"
 #include "tulle/core/plans/arrays.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 constexpr size_t kMostPrepared = 32;
@@ -170,4 +170,4 @@ void CusparseProducts::sddmm(const Tensor& c, const Tensor& x, const Tensor& y, 
         "cusparseSDDMM");
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

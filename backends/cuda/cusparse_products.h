@@ -6,7 +6,7 @@
 #include "tulle/backends/cuda/context.h"
 #include "tulle/backends/signatures.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// SpMM and SDDMM on cuSPARSE. Descriptors, buffers and preprocessing are kept for each pattern,
 /// width and type, so that a repeated call only swaps pointers.
@@ -35,4 +35,4 @@ class CusparseProducts {
   std::list<Prepared> prepared_;  // The most recently used comes first.
 };
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

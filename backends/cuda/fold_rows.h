@@ -3,7 +3,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/cuda/row_pieces.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// Fills `out` [rows, width] by combining terms over each row's entries. A thread takes N columns
 /// of one piece. Its neighbours take the next columns, so between them they read whole cache lines.
@@ -63,4 +63,4 @@ void fold_rows(CudaContext& context, const Pattern& pattern, Work work, const Te
   });
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

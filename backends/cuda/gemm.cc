@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/kernels.h"
 #include "tulle/backends/primitives.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // cuBLAS is column-major, and so reads each row-major array as its transpose: outᵀ = yᵀ · xᵀ.
@@ -31,4 +31,4 @@ Tensor Gemm(CudaContext& context, const Tensor& x, const Tensor& y) {
 
 void register_gemm() { register_kernel(kGemm, "Gemm", kDense, kInexactTypes, Gemm); }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -6,7 +6,7 @@
 
 #include "tulle/core/check.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 Gpu start(Device device) {
@@ -68,4 +68,4 @@ std::string Gpu::why_unavailable(Device device) {
   return fmt::format("{} cannot be used: the number of GPUs is {}", device, count);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -5,7 +5,7 @@
 #include "tulle/backends/cuda/status.h"
 #include "tulle/core/device.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// What all threads share of one GPU.
 ///
@@ -26,4 +26,4 @@ struct Gpu {
   cudaMemPool_t pool = nullptr;
 };
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

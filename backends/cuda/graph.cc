@@ -1,6 +1,6 @@
 #include "tulle/backends/cuda/graph.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 class CudaGraph final : public Graph {
@@ -49,4 +49,4 @@ std::unique_ptr<Graph> record_graph(CudaContext& context, FunctionRef<void()> wo
   return std::make_unique<CudaGraph>(context.gpu(), graph.get());
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

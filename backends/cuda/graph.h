@@ -5,9 +5,9 @@
 #include "tulle/backends/cuda/context.h"
 #include "tulle/core/runtime.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// Records what `work` queues through the context, as a CUDA graph.
 std::unique_ptr<Graph> record_graph(CudaContext& context, FunctionRef<void()> work);
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

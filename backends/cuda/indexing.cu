@@ -3,7 +3,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/primitives.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // An [outer, listed, inner] array, and the [outer, size, inner] one that an index points into.
@@ -133,4 +133,4 @@ void register_indexing() {
   register_kernel(kScatterAdd, "ScatterAdd", kDense, kAllTypes, ScatterAdd);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

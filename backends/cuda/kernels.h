@@ -11,7 +11,7 @@
 #include "tulle/backends/signatures.h"
 #include "tulle/core/visit.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 // Each registers one file's kernels.
 void register_aggregate();
@@ -125,4 +125,4 @@ struct Sorted {
 /// order.
 Sorted sort_pairs(CudaContext& context, const Tensor& keys, const Tensor& values, int bits);
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

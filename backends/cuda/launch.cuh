@@ -14,7 +14,7 @@
 /// Marks the body of a kernel, and the functions that it hands a Team to.
 #define TULLE_DEVICE __device__
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// Neighbouring lanes of a warp that work on one item. All of them must make the same calls.
 class Team {
@@ -104,4 +104,4 @@ void for_each_team(CudaContext& context, int64_t count, int size, const Body& bo
   check(cudaGetLastError(), "a kernel launch");
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -5,7 +5,7 @@
 #include "tulle/backends/formulas.h"
 #include "tulle/backends/walk.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// What an operand or a result can be stored as, when the arithmetic is in T.
 template <class T>
@@ -54,4 +54,4 @@ void register_map_family() {
   });
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -1,3 +1,3 @@
 #include "tulle/backends/cuda/map.h"
 
-void tulle::cuda::register_maps() { register_map_family<kComparableTypes>(); }
+void tulle::internal::cuda::register_maps() { register_map_family<kComparableTypes>(); }

@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/formulas.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // A warp takes a word, so that its lanes read neighbouring elements.
@@ -54,4 +54,4 @@ void register_masks() {
   register_kernel(kApplyMask, "ApplyMask", kDense, kFloatTypes, ApplyMask);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

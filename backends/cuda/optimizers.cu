@@ -3,7 +3,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/formulas.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // The elements of many tensors, end to end, in one launch. They go as the kernel's arguments, which
@@ -64,4 +64,4 @@ void register_optimizers() {
   register_kernel(kOptimizerStep, "OptimizerStep", kDense, kWideFloatTypes, Step);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/random.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class T>
@@ -35,4 +35,4 @@ void register_random() {
   register_kernel(kDrawMask, "DrawMask", kDense, {DType::i32}, DrawMask);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

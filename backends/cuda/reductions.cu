@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/column.h"
 #include "tulle/backends/cuda/launch.cuh"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class Fold, class T>
@@ -70,4 +70,4 @@ void register_reductions() {
   register_kernel(kLogSumExp, "LogSumExp", kDense, kFloatTypes, LogSumExp);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

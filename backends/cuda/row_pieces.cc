@@ -5,7 +5,7 @@
 
 #include "tulle/core/plans/arrays.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 constexpr int64_t kLongest = RowPieces::kLongest;
@@ -58,4 +58,4 @@ std::shared_ptr<const RowPieces> RowPieces::of(const Pattern& pattern) {
   return pattern.plans().get({}, [&] { return build(pattern); });
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

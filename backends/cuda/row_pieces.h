@@ -2,9 +2,10 @@
 
 #include <memory>
 
+#include "tulle/core/internal.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// A pattern's rows as even pieces of work. A warp takes as long as its longest piece, so long rows
 /// are cut, and pieces of like length are put side by side, longest first.
@@ -27,4 +28,4 @@ struct RowPieces {
   Positions slot_rows;
 };
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

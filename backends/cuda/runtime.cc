@@ -7,7 +7,7 @@
 #include "tulle/backends/product_kernels.h"
 #include "tulle/core/runtime.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 class CudaRuntime final : public Runtime {
@@ -116,4 +116,4 @@ void install() {
   kernels::register_product_kernels<Backend::cuda>();
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -3,7 +3,7 @@
 #include "tulle/backends/formulas.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // Which rows are multiplied. Null lists pair row i with row i.
@@ -90,4 +90,4 @@ void register_sddmm() {
   register_kernel(kPairDot, "PairDot", kDense, kNumberTypes, PairDot);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

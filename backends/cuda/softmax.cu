@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/column.h"
 #include "tulle/backends/cuda/launch.cuh"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class T>
@@ -64,4 +64,4 @@ void register_softmax() {
   register_kernel(kSoftmaxGrad, "SegmentSoftmaxGrad", kDense, kFloatTypes, SegmentSoftmaxGrad);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -2,7 +2,7 @@
 
 #include "tulle/backends/cuda/kernels.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 Sorted sort_pairs(CudaContext& context, const Tensor& keys, const Tensor& values, int bits) {
   const Sorted sorted = {Tensor::allocate(keys.shape(), DType::i64, keys.device()),
@@ -24,4 +24,4 @@ Sorted sort_pairs(CudaContext& context, const Tensor& keys, const Tensor& values
   return sorted;
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -1,7 +1,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/core/pattern.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 struct Rows {
@@ -89,4 +89,4 @@ void register_spgemm() {
   register_kernel(kSampledSpgemm, "SampledSpgemm", kAnyLayout, kSpgemmTypes, SampledSpgemm);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -2,7 +2,7 @@
 #include "tulle/backends/cuda/fold_rows.h"
 #include "tulle/backends/formulas.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class T>
@@ -59,4 +59,4 @@ void Spmm(CudaContext& context, const Tensor& a, const Tensor& b, const Tensor& 
 
 void register_spmm() { register_kernel(kSpmm, "Spmm", kAnyLayout, kInexactTypes, Spmm); }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

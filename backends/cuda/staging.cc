@@ -4,7 +4,7 @@
 
 #include "tulle/core/host_runtime.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // An event that has never been recorded counts as done.
@@ -52,4 +52,4 @@ void Staging::download(std::byte* to, const std::byte* from, size_t bytes) {
   }
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -5,7 +5,7 @@
 
 #include "tulle/backends/cuda/status.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// Moves large arrays between pageable memory and a GPU through two pinned buffers. While the GPU
 /// moves one, the host's threads fill or drain the other.
@@ -32,4 +32,4 @@ class Staging {
   std::array<Buffer, 2> buffers_;
 };
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

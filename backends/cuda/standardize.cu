@@ -1,6 +1,6 @@
 #include "tulle/backends/cuda/column.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 template <class T>
@@ -61,4 +61,4 @@ void register_standardize() {
   register_kernel(kStandardizeGrad, "StandardizeGrad", kDense, kFloatTypes, StandardizeGrad);
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -2,7 +2,7 @@
 
 #include "tulle/core/check.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 void check(cudaError_t status, const char* what) {
   if (status == cudaSuccess) return;
@@ -38,4 +38,4 @@ cudaDataType library_type(DType dtype) {
   }
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

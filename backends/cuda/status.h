@@ -8,9 +8,10 @@
 #include <type_traits>
 
 #include "tulle/core/dtype.h"
+#include "tulle/core/internal.h"
 
 // The C interfaces of the CUDA libraries, made safe.
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 /// Throws an Error that names `what` unless the status is success.
 void check(cudaError_t status, const char* what);
@@ -47,4 +48,4 @@ class Factor {
   bool is_wide_;
 };
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

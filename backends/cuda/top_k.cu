@@ -4,7 +4,7 @@
 #include "tulle/backends/ranking.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 namespace {
 
 // The cells that are passed over. Null arrays exclude none.
@@ -115,4 +115,4 @@ Tensor TopK(CudaContext& context, const Tensor& x, int64_t k, Ranking ranking,
 
 void register_top_k() { register_kernel(kTopK, "TopK", kDense, kOrderedTypes, TopK); }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

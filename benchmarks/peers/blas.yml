@@ -4,5 +4,5 @@ channels:
   - conda-forge
 dependencies:
   - eigen
-  - gxx=14
+  - gxx=16
   - mkl-devel

@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - gxx=14  # For torch.compile.
+  - gxx=16  # For torch.compile.
   - python=3.13
   - pytorch-cpu=2.14
   - pytorch_geometric=2

@@ -5,7 +5,7 @@
 
 #include "tulle/core/plans/arrays.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 namespace {
 
 // One stable counting pass on `digit_bits` bits of the keys, from bit `shift` up.
@@ -122,4 +122,4 @@ Placement merge_duplicates(Shape shape, const std::vector<Coordinates>& coordina
   return {Pattern::from_sorted_coordinates(std::move(shape), std::move(sorted)), targets};
 }
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

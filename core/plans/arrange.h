@@ -2,9 +2,10 @@
 
 #include <vector>
 
+#include "tulle/core/internal.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 
 /// A pattern whose entry i comes from entry sources[i] of something else. Undefined sources mean
 /// that the entries keep their places.
@@ -30,4 +31,4 @@ void sort_rows(const Positions& offsets, const Coordinates& columns, const Posit
 /// Sorts entries that are in range, and gives duplicates one place.
 Placement merge_duplicates(Shape shape, const std::vector<Coordinates>& coordinates);
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

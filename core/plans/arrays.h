@@ -5,9 +5,10 @@
 
 #include "tulle/core/index_array.h"
 #include "tulle/core/parallel.h"
+#include "tulle/core/partition.h"
 
 // The parallel loops that plans are built from.
-namespace tulle::plans {
+namespace tulle::internal::plans {
 
 /// element(0), ..., element(size - 1).
 template <class T, class Element>
@@ -100,4 +101,4 @@ inline Coordinates join(const std::vector<Coordinates>& arrays) {
   return joined;
 }
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

@@ -6,7 +6,7 @@
 #include "tulle/core/check.h"
 #include "tulle/core/plans/arrays.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 namespace {
 
 // With no branch, the pass that copies the indices is vectorised. Only a bad one costs a second
@@ -145,4 +145,4 @@ PatternPtr build_from_positions(const Shape& shape, const Positions& positions) 
   return Pattern::from_sorted_coordinates(shape, std::move(coordinates));
 }
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

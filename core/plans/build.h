@@ -6,7 +6,7 @@
 #include "tulle/core/plans/arrange.h"
 
 // Patterns from users' indices. This is the one place where indices are checked.
-namespace tulle::plans {
+namespace tulle::internal::plans {
 
 /// From one list of indices for each dimension, in any order, with or without duplicates.
 Placement build_from_coordinates(const Shape& shape,
@@ -21,4 +21,4 @@ Placement build_from_rows(const Shape& shape, std::span<const Index> crows,
 /// The entries at these ascending positions of a row-major array.
 PatternPtr build_from_positions(const Shape& shape, const Positions& positions);
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

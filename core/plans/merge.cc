@@ -5,7 +5,7 @@
 
 #include "tulle/core/plans/arrays.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 namespace {
 
 enum Operation : uint8_t { kUnion, kIntersection, kBroadcastIntersection };
@@ -156,4 +156,4 @@ Intersection intersect(const PatternPtr& x, const PatternPtr& y) {
   return {{merged.pattern, merged.x}, {merged.pattern, merged.y}};
 }
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

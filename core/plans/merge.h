@@ -4,7 +4,7 @@
 
 // Set operations on two patterns of one shape. They are kept as plans, and a result that equals an
 // operand is that operand's pattern.
-namespace tulle::plans {
+namespace tulle::internal::plans {
 
 /// Where each operand's entries land in the union.
 struct Union {
@@ -21,4 +21,4 @@ struct Intersection {
 };
 Intersection intersect(const PatternPtr& x, const PatternPtr& y);
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

@@ -7,7 +7,7 @@
 #include "tulle/core/plans/arrange.h"
 #include "tulle/core/plans/arrays.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 namespace {
 
 // The columns of one row of a product. A bitmap stays in cache for wide matrices, and gives the
@@ -157,4 +157,4 @@ Product multiply(const PatternPtr& x, const PatternPtr& y) {
   return {out, x, y, out};
 }
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "tulle/core/internal.h"
 #include "tulle/core/pattern.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 
 /// The structure of a sparse × sparse product.
 ///
@@ -20,4 +21,4 @@ struct Product {
 /// `y` has the batch dimensions of `x`, or none. Kept as a plan.
 Product multiply(const PatternPtr& x, const PatternPtr& y);
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

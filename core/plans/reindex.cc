@@ -7,7 +7,7 @@
 #include "tulle/core/plans/arrays.h"
 #include "tulle/core/plans/build.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 namespace {
 
 // A plan's type is part of its key.
@@ -128,4 +128,4 @@ Selection concatenate(const std::vector<PatternPtr>& patterns, const std::vector
   return *patterns[0]->plans().get({dims, {patterns.begin() + 1, patterns.end()}}, build);
 }
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

@@ -7,7 +7,7 @@
 
 // Patterns that hold the same entries under other indices. Every result is kept as a plan, and
 // arguments have been checked by the caller.
-namespace tulle::plans {
+namespace tulle::internal::plans {
 
 /// Dimension i of the result is dimension order[i].
 Selection permute(const PatternPtr& pattern, const std::vector<int64_t>& order);
@@ -31,4 +31,4 @@ Positions element_positions(const PatternPtr& pattern, const Strides& strides);
 /// diagonal. Sources count through the entries of all the patterns in turn.
 Selection concatenate(const std::vector<PatternPtr>& patterns, const std::vector<int64_t>& dims);
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

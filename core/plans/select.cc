@@ -7,7 +7,7 @@
 #include "tulle/core/plans/arrays.h"
 #include "tulle/core/plans/reindex.h"
 
-namespace tulle::plans {
+namespace tulle::internal::plans {
 namespace {
 
 struct Sliced : Selection {};
@@ -137,4 +137,4 @@ Selection diagonal(const PatternPtr& pattern) {
   });
 }
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

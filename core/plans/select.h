@@ -5,7 +5,7 @@
 #include "tulle/core/plans/arrange.h"
 
 // Patterns that hold some of another's entries, or some of them many times.
-namespace tulle::plans {
+namespace tulle::internal::plans {
 
 /// The entries at these ascending positions.
 Selection keep_entries(const PatternPtr& pattern, const Positions& kept);
@@ -26,4 +26,4 @@ PatternPtr identity_like(const PatternPtr& pattern);
 /// A matrix's entries on the main diagonal, as a vector. Kept as a plan.
 Selection diagonal(const PatternPtr& pattern);
 
-}  // namespace tulle::plans
+}  // namespace tulle::internal::plans

@@ -9,10 +9,13 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/indexing.h"
+#include "tulle/ops/internal/updates.h"
 #include "tulle/ops/reshape.h"
-#include "tulle/ops/updates.h"
 
 namespace tulle::distributed::internal {
+
+using namespace tulle::internal;
+
 namespace {
 
 Tensor empty_rows_like(const Tensor& x, int64_t count) {

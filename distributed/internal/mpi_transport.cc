@@ -7,9 +7,13 @@
 #include <thread>
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 
 // MPI's default handler ends the job on any error, with its message, so no status is checked here.
 namespace tulle::distributed::internal {
+
+using namespace tulle::internal;
+
 namespace {
 
 using namespace std::chrono_literals;

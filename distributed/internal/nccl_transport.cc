@@ -2,10 +2,14 @@
 #include <nccl.h>
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 #include "tulle/distributed/internal/mpi_transport.h"
 #include "tulle/ops/system.h"
 
 namespace tulle::distributed::internal {
+
+using namespace tulle::internal;
+
 namespace {
 
 void check(cudaError_t status) {

@@ -1,8 +1,11 @@
 #include "tulle/distributed/internal/transport.h"
 
 #include "tulle/core/check.h"
+#include "tulle/core/internal.h"
 
 namespace tulle::distributed::internal {
+
+using namespace tulle::internal;
 
 Bytes bytes_of(const Tensor& x) {
   return {x.mutable_data<std::byte>(), static_cast<size_t>(x.numel()) * size_of(x.dtype())};

@@ -31,7 +31,7 @@ class Transport {
 };
 
 /// Calls `is_done` until it holds. Throws once the timeout has passed.
-void poll(Seconds timeout, FunctionRef<bool()> is_done);
+void poll(Seconds timeout, detail::FunctionRef<bool()> is_done);
 
 class Mpi;
 

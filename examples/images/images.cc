@@ -21,7 +21,8 @@ Tensor read_idx(std::filesystem::path path, int rank) {
   }
   Shape shape(rank);
   for (int at = 4; at < header; ++at) shape[at / 4 - 1] = shape[at / 4 - 1] * 256 + bytes[at];
-  if (try_element_count(shape) != std::ssize(bytes) - header || std::ssize(bytes) == header) {
+  if (detail::try_element_count(shape) != std::ssize(bytes) - header ||
+      std::ssize(bytes) == header) {
     throw Error(fmt::format("{}: the file is empty, or its length does not match its header",
                             path.string()));
   }

@@ -9,9 +9,12 @@
 #include <system_error>
 #include <utility>
 
+#include "tulle/core/internal.h"
 #include "tulle/io/internal/errors.h"
 
 namespace tulle::io::internal {
+
+using namespace tulle::internal;
 
 AtomicFile::AtomicFile(const std::filesystem::path& path, Compression compression)
     : name_(path.string()) {

@@ -23,7 +23,7 @@ class AtomicFile {
 
   void write(std::string_view bytes);
   /// In place of `write`, for a library that makes a file of its own under the name it is given.
-  void write_by_name(FunctionRef<void(const std::string&)> writer);
+  void write_by_name(tulle::detail::FunctionRef<void(const std::string&)> writer);
   void commit();
 
  private:

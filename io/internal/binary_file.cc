@@ -7,9 +7,12 @@
 
 #include <cerrno>
 
+#include "tulle/core/internal.h"
 #include "tulle/io/internal/errors.h"
 
 namespace tulle::io::internal {
+
+using namespace tulle::internal;
 
 // Without O_NONBLOCK, opening a pipe would wait for a writer.
 BinaryFile::BinaryFile(const std::filesystem::path& path)

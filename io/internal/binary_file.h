@@ -36,7 +36,7 @@ class BinaryFile final : public ByteSource {
   void seek(int64_t position) { position_ = position; }
 
   /// The bytes that are left, mapped read-only. The map outlives this object.
-  std::shared_ptr<Storage> map_rest() const;
+  std::shared_ptr<tulle::detail::Storage> map_rest() const;
 
  private:
   int descriptor_;

@@ -5,12 +5,16 @@
 #include <atomic>
 #include <complex>
 
+#include "tulle/core/partition.h"
 #include "tulle/core/pattern.h"
 #include "tulle/core/plans/arrays.h"
 #include "tulle/io/internal/errors.h"
 #include "tulle/ops/create.h"
 
 namespace tulle::io::internal {
+
+using namespace tulle::internal;
+
 namespace {
 
 constexpr int32_t kMerged = -1;  // The column of an entry that has been added to an earlier one.

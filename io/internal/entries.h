@@ -21,7 +21,8 @@ template <class T>
 class Entries {
  public:
   explicit Entries(int64_t capacity = 0)
-      : storage_(std::make_unique<Storage>(Device::cpu(), capacity * sizeof(Entry<T>))),
+      : storage_(
+            std::make_unique<tulle::detail::Storage>(Device::cpu(), capacity * sizeof(Entry<T>))),
         begin_(reinterpret_cast<Entry<T>*>(storage_->data())),
         end_(begin_) {}
 
@@ -31,7 +32,7 @@ class Entries {
   int64_t size() const { return end_ - begin_; }
 
  private:
-  std::unique_ptr<Storage> storage_;
+  std::unique_ptr<tulle::detail::Storage> storage_;
   Entry<T>* begin_;
   Entry<T>* end_;
 };

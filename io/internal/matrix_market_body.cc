@@ -5,11 +5,16 @@
 #include <optional>
 #include <utility>
 
+#include "tulle/core/internal.h"
 #include "tulle/core/parallel.h"
+#include "tulle/core/partition.h"
 #include "tulle/io/internal/fields.h"
 #include "tulle/io/internal/quick_numbers.h"
 
 namespace tulle::io::internal {
+
+using namespace tulle::internal;
+
 namespace {
 
 using Header = MatrixMarketHeader;

@@ -1,13 +1,8 @@
 #include "tulle/ops/internal/map.h"
 
-namespace tulle {
+namespace tulle::internal {
 
-Tensor magnitude(const Tensor& x) { return cast(abs(x), x.dtype()); }
-
-Tensor times_i(const Tensor& x) { return internal::unary<formulas::TimesI>(x); }
-
-Tensor internal::apply_unary(const UnaryRule& rule, const Tensor& x, Constants constants,
-                             Handle handle) {
+Tensor apply_unary(const UnaryRule& rule, const Tensor& x, Constants constants, Handle handle) {
   return on_values(x, [&](const Tensor& values) {
     if (handle == Handle::spent && (rule.saves != Saves::input || !needs_gradient(values)))
       values.give_up();
@@ -29,4 +24,4 @@ Tensor internal::apply_unary(const UnaryRule& rule, const Tensor& x, Constants c
   });
 }
 
-}  // namespace tulle
+}  // namespace tulle::internal

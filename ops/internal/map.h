@@ -9,13 +9,7 @@
 #include "tulle/ops/internal/support.h"
 #include "tulle/ops/unary.h"
 
-namespace tulle {
-
-// The words of formulas that are no public op.
-Tensor magnitude(const Tensor& x);
-Tensor times_i(const Tensor& x);
-
-namespace internal {
+namespace tulle::internal {
 
 /// Runs a formula on dense tensors. Not recorded.
 template <class F>
@@ -46,5 +40,10 @@ Tensor unary(const Tensor& x, Constants constants = {}, Handle handle = Handle::
                      handle);
 }
 
-}  // namespace internal
+}  // namespace tulle::internal
+
+// The words of formulas that are no public op. A formula finds them by their argument's namespace.
+namespace tulle {
+inline Tensor magnitude(const Tensor& x) { return cast(abs(x), x.dtype()); }
+inline Tensor times_i(const Tensor& x) { return internal::unary<internal::formulas::TimesI>(x); }
 }  // namespace tulle

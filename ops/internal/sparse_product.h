@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tulle/core/internal.h"
 #include "tulle/core/tensor.h"
 
 namespace tulle::internal {

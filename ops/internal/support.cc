@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "tulle/autograd/hooks.h"
 #include "tulle/backends/install.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/convert.h"

@@ -81,7 +81,7 @@ Tensor random_input(const Input& input, DType dtype, std::mt19937& random, const
   if (input.layout == Layout::dense) return values(input.shape);
 
   const auto rank = static_cast<int>(input.shape.size());
-  const Shape sparse = subshape(input.shape, 0, rank - input.value_dims);
+  const Shape sparse = detail::subshape(input.shape, 0, rank - input.value_dims);
   std::vector<Index> lists(sparse.size());
   reference::for_each_index(sparse, [&](const Index& index) {
     if (!has_entry(input.fill, index, random)) return;
@@ -90,8 +90,8 @@ Tensor random_input(const Input& input, DType dtype, std::mt19937& random, const
   Tensor entries = coo(sparse, lists, std::vector<float>(lists[0].size()));
   if (input.fill == Fill::as_first) entries = coo(sparse, first.indices(), zeros({first.nnz()}));
   if (input.layout == Layout::csr) entries = to_csr(entries);
-  return entries.with_values(
-      values(join_shapes({entries.nnz()}, subshape(input.shape, rank - input.value_dims, rank))));
+  return entries.with_values(values(detail::join_shapes(
+      {entries.nnz()}, detail::subshape(input.shape, rank - input.value_dims, rank))));
 }
 
 std::string Case::name() const {

@@ -11,7 +11,7 @@ using reference::Number;
 
 // A graph [m, n, heads...] and x [n, heads..., width] give the messages [m, n, heads..., width].
 Array messages(const Array& graph, const Array& x) {
-  return reshaped(graph, join_shapes(graph.shape, {1})) * x;
+  return reshaped(graph, detail::join_shapes(graph.shape, {1})) * x;
 }
 
 Array over_columns(const Array& terms, const reference::Fold& fold) {
@@ -29,7 +29,7 @@ void add_spmm(Table& table, const Input& graph, int64_t width) {
       {"min", Reduce::min, [](const auto& terms) {
          return std::ranges::min(terms, {}, [](Number z) { return z.real(); });
        }}};
-  const Input x = dense(join_shapes({graph.shape.begin() + 1, graph.shape.end()}, {width}));
+  const Input x = dense(detail::join_shapes({graph.shape.begin() + 1, graph.shape.end()}, {width}));
   for (const auto& [name, reduce, fold] : reductions) {
     table.push_back({"spmm " + name,
                      kFloatTypes,
@@ -41,7 +41,7 @@ void add_spmm(Table& table, const Input& graph, int64_t width) {
 
 // u [m, ...] and v [n, ...] as [m, 1, ...] and as they are, so that they broadcast to each pair.
 Array by_rows(const Array& u) {
-  return reshaped(u, join_shapes({u.size(0), 1}, subshape(u.shape, 1, u.rank())));
+  return reshaped(u, detail::join_shapes({u.size(0), 1}, detail::subshape(u.shape, 1, u.rank())));
 }
 
 Array on_mask(const Array& pairs, const Array& mask) {
@@ -71,10 +71,10 @@ Array attended(const Array& scores, const Array& mask, const Array& values, doub
 
 void add_pairwise(Table& table, const Input& mask, int64_t heads, int64_t width, double p) {
   const auto of_rows = [&](const Shape& rest) {
-    return dense(join_shapes({mask.shape[0], heads}, rest)).within(-1, 1);
+    return dense(detail::join_shapes({mask.shape[0], heads}, rest)).within(-1, 1);
   };
   const auto of_columns = [&](const Shape& rest) {
-    return dense(join_shapes({mask.shape[1], heads}, rest)).within(-1, 1);
+    return dense(detail::join_shapes({mask.shape[1], heads}, rest)).within(-1, 1);
   };
   const std::string suffix = p == 0 ? "" : " with dropout";
   table.push_back(
@@ -106,7 +106,7 @@ void add_pairwise(Table& table, const Input& mask, int64_t heads, int64_t width,
 
 void add_messages(Table& table) {
   // Heads that fill packs, share one, straddle two, and outnumber the lanes.
-  for (const auto [heads, width] :
+  for (const auto& [heads, width] :
        {std::pair(1, 1), {1, 37}, {2, 16}, {3, 2}, {8, 8}, {5, 27}, {19, 1}}) {
     add_spmm(table, in(Layout::csr, {4, 5, heads}).with_value_dims(1), width);
     add_pairwise(table, in(Layout::csr, {4, 5}), heads, width, 0);

@@ -1,5 +1,7 @@
 #include "tests/cases/case.h"
 
+#include "tulle/backends/signatures.h"
+
 namespace tulle::cases {
 namespace {
 
@@ -31,13 +33,13 @@ void add_addmm(Table& table, const Input& input, const Input& left, const Input&
 
 void add_dense_products(Table& table) {
   // Each number of packs in a thin tile, each way of splitting, and sizes that go to BLAS.
-  for (const auto [m, k, n] : std::vector<std::array<int64_t, 3>>{{19, 5, 3},
-                                                                  {9, 70, 17},
-                                                                  {10, 3, 40},
-                                                                  {7, 4, 64},
-                                                                  {3, 5, 70},
-                                                                  {72, 2, 69},
-                                                                  {37, 3, 35}}) {
+  for (const auto& [m, k, n] : std::vector<std::array<int64_t, 3>>{{19, 5, 3},
+                                                                   {9, 70, 17},
+                                                                   {10, 3, 40},
+                                                                   {7, 4, 64},
+                                                                   {3, 5, 70},
+                                                                   {72, 2, 69},
+                                                                   {37, 3, 35}}) {
     add_matmul(table, dense({m, k}), dense({k, n}));
     table.push_back({"matmul of transposes",
                      kInexactTypes,
@@ -63,8 +65,8 @@ void add_dense_products(Table& table) {
   // No tape follows integers, so their gradient kernel is called as a user of the registry would.
   const auto dot_gradients = [](const Tensors& x) {
     Tensors g(2);
-    dispatch(kDotGrad, x[0], x[1], x[2], g.data(), nullptr);
-    dispatch(kDotGrad, x[0], x[1], x[2], nullptr, &g[1]);
+    dispatch(internal::kDotGrad, x[0], x[1], x[2], g.data(), nullptr);
+    dispatch(internal::kDotGrad, x[0], x[1], x[2], nullptr, &g[1]);
     return concat(g);
   };
   table.push_back(
@@ -78,7 +80,7 @@ void add_dense_products(Table& table) {
                    {dense({9})},
                    TULLE_RUN(dot(x[0], x[0])),
                    TULLE_EXPECT(reduced(x[0] * x[0], reference::sum_of))});
-  for (const auto [pairs, width] : {std::pair(11, 3), {9, 20}, {0, 4}}) {
+  for (const auto& [pairs, width] : {std::pair(11, 3), {9, 20}, {0, 4}}) {
     table.push_back(
         {"pair_dot",
          kNumberTypes,

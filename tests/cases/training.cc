@@ -17,8 +17,8 @@ constexpr uint64_t kSeed = 0x123456789abcdef;
 // Value `index` of the generator's draw number `stream`, one word at a time.
 template <class T>
 double draw(uint64_t stream, int64_t index, uint64_t range = 0) {
-  return static_cast<double>(random::uniform<T>(
-      [&](int64_t i) { return random::word({kSeed, stream}, i); }, index, range));
+  return static_cast<double>(internal::random::uniform<T>(
+      [&](int64_t i) { return internal::random::word({kSeed, stream}, i); }, index, range));
 }
 
 Array drawn(const Shape& shape, const std::function<double(int64_t)>& element) {
@@ -124,8 +124,8 @@ double dropout_factor(uint64_t seed, int64_t index, double p) {
   double fraction = 0;
   double weight = 1;
   for (uint32_t round = 0; round < 8; ++round) {
-    for (const uint32_t word :
-         random::philox<uint32_t>({static_cast<uint32_t>(index / 32), round << 28, 0, 0}, seed)) {
+    for (const uint32_t word : internal::random::philox<uint32_t>(
+             {static_cast<uint32_t>(index / 32), round << 28, 0, 0}, seed)) {
       weight /= 2;
       fraction += weight * (word >> index % 32 & 1);
     }
@@ -160,7 +160,7 @@ void add_training(Table& table) {
                        TULLE_EXPECT(dropped(x[0], p))});
     }
   }
-  for (const auto [rows, classes] : {std::pair(3, 7), {19, 2}, {5, 41}, {2, 1}}) {
+  for (const auto& [rows, classes] : {std::pair(3, 7), {19, 2}, {5, 41}, {2, 1}}) {
     const auto expected = [=](const Arrays& x) {
       const Array scores = log_softmax(x[0], 1);
       const Index labels = places(x[1]);

@@ -1,5 +1,7 @@
 """Compiles and runs the C++ blocks of the manual."""
 
+load("//tests:suites.bzl", "test_library")
+
 def page_test(name, page, deps, **kwargs):
     """Declares <name>_test, which runs a page's blocks within the fixture <name>.cc.
 
@@ -15,12 +17,16 @@ def page_test(name, page, deps, **kwargs):
         outs = [name + "_code.cpp"],  # Not .cc, which clang-tidy would read.
         cmd = "awk -f $(location weave.awk) $(location %s) $(location %s.cc) >$@" % (page, name),
     )
+    test_library(
+        name = name + "_library",
+        srcs = [name + "_code"],
+        copts = ["-Wno-unused"],  # A page may make a value just to show how.
+        deps = deps,
+        alwayslink = True,
+    )
     native.cc_test(
         name = name + "_test",
-        srcs = [name + "_code"],
-        # A page may make a value just to show how.
-        copts = ["-O0", "-U_FORTIFY_SOURCE", "-Wno-unused"],
-        deps = deps,
+        deps = [name + "_library"],
         tags = ["no_sanitizer"],  # They would show nothing that the other tests do not.
         **kwargs
     )

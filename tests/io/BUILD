@@ -1,8 +1,8 @@
-load("//tests:suites.bzl", "suite")
+load("//tests:suites.bzl", "suite", "test_library")
 
 package(default_testonly = True)
 
-cc_library(
+test_library(
     name = "samples",
     srcs = ["samples.cc"],
     hdrs = ["samples.h"],
@@ -12,11 +12,10 @@ cc_library(
     ],
 )
 
-cc_library(
+test_library(
     name = "fuzz_targets",
     srcs = ["fuzz/targets.cc"],
     hdrs = ["fuzz/targets.h"],
-    copts = ["-O1"],
     deps = [
         ":samples",
         "//:headers",
@@ -24,7 +23,7 @@ cc_library(
 )
 
 # fuzz/run links this with libFuzzer. Here it is only compiled, so that it cannot fall behind.
-cc_library(
+test_library(
     name = "fuzz_entry",
     srcs = ["fuzz/entry.cc"],
     deps = [":fuzz_targets"],

@@ -97,7 +97,7 @@ TEST_P(DLPackOn, EveryTypeGoesOutAndComesBackWithoutACopy) {
 
 TEST(DLPack, ALoanKeepsItsMemoryWhateverBecomesOfTheTensor) {
   const Tensor weight = parameter(tensor<float>({2, 1}, {1, 2}));
-  const std::weak_ptr<Storage> storage = weight.storage();
+  const std::weak_ptr<detail::Storage> storage = weight.storage();
   DLManagedTensorVersioned* loan = io::to_dlpack(weight);
   assign(weight, zeros({2, 1}, DType::f64));
   const DLTensor& x = loan->dl_tensor;

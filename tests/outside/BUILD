@@ -1,5 +1,5 @@
 load("@libraries//:config.bzl", "PREFIX")
-load("//bazel:rules.bzl", "if_nvcc")
+load("//bazel:cuda.bzl", "if_nvcc")
 
 PROJECT = [
     "project.sh",
@@ -16,7 +16,10 @@ TAGS = ["no_sanitizer"]
 sh_test(
     name = "install_test",
     srcs = ["install_test.sh"],
-    data = PROJECT + ["//tools:install"],
+    data = PROJECT + [
+        "own_names.cc",
+        "//tools:install",
+    ],
     env = {"TULLE_PREFIX": PREFIX},
     tags = TAGS,
 )
@@ -28,7 +31,35 @@ sh_test(
         ["cuda"],
         ["cpu"],
     ),
-    data = PROJECT + ["//tools:package"],
+    data = PROJECT + [
+        "ranks.cc",
+        "//tools:package",
+    ],
+    env = {"TULLE_PREFIX": PREFIX},
+    # mpirun listens on every interface, so the sandbox leaves it only the loopback.
+    tags = TAGS + ["block-network"],
+)
+
+sh_test(
+    name = "guest_test",
+    srcs = ["guest_test.sh"],
+    data = PROJECT + [
+        "guest.cc",
+        "host.cc",
+        "//tools:install",
+    ],
     env = {"TULLE_PREFIX": PREFIX},
     tags = TAGS,
+)
+
+# The scripts compile these themselves. Here clang-tidy sees them.
+cc_library(
+    name = "programs",
+    testonly = True,
+    srcs = [
+        "guest.cc",
+        "own_names.cc",
+        "ranks.cc",
+    ],
+    deps = ["//distributed"],
 )

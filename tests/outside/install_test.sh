@@ -14,11 +14,21 @@ rm "$prefix/lib/libz.so.1"
 
 cd "$work/project"
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
-eval "g++ -std=c++20 -Wall -Wextra -Werror main.cc $(pkg-config --cflags --libs tulle)"
+eval "g++ -std=c++23 -Wall -Wextra -Werror main.cc $(pkg-config --cflags --libs tulle)"
 expect_self_contained a.out "$prefix"
 env -i ./a.out
 expect_self_contained "$prefix/bin/classify_nodes" "$prefix"
 env -i "$prefix/bin/classify_nodes" --help
+
+eval "g++ -std=c++23 -fsyntax-only '$root/tests/outside/own_names.cc' $(pkg-config --cflags tulle)"
+if g++ -std=c++20 -fsyntax-only -I"$prefix/include" main.cc 2>errors; then fail "C++20 was taken"; fi
+grep -q 'Tulle needs GCC 16' errors || fail "C++20 is refused without the reason"
+
+# Nothing is shipped under a name that a host could ask for, or exported under one that it could use.
+if find "$prefix/lib" -name '*.so*' ! -name 'libtulle*' | grep .; then fail "these keep their names"; fi
+exported() { "$TULLE_PREFIX/bin/nm" --dynamic --defined-only --without-symbol-versions "$@" | awk 'NF == 3 && $2 != "A" { print $3 }'; }
+if exported "$prefix"/lib/tulle/* | grep -v -e ^tulle_ -e ^_ZNSt -e ^_ZSt; then fail "these keep their names"; fi
+if exported "$prefix"/lib/libtulle*.so | grep -vE '^_Z(T[ISV])?NK?5tulle'; then fail "these are not Tulle's"; fi
 
 # The machine may have a library's headers, so that compiling proves too little.
 if grep -rE '#include <[^>]*[./]' --exclude=check.h "$prefix/include"; then

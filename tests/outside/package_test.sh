@@ -2,7 +2,7 @@
 # package_test.sh cpu|cuda: unpacks the archive, and trains the README's example on it with the
 # machine's CMake.
 source tests/outside/project.sh
-skip_without g++ cmake make
+skip_without g++ cmake make pkg-config
 
 BUILD_WORKING_DIRECTORY=$work tools/package
 cd "$work"
@@ -10,13 +10,30 @@ tar -xf tulle.tgz
 prefix="$work/some place"
 mv tulle "$prefix"
 
+# The manual's lines for many processes go below its first ones.
+cp "$root/tests/outside/ranks.cc" project
+block_of 'CMakeLists.txt, for many processes' >>project/CMakeLists.txt
 cmake -S project -B build -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build build
 expect_self_contained build/train "$prefix"
 env -i build/train
 
+mpi=$(ldd build/ranks | awk '$1 ~ /^libmpi\.so/ { print $3 }')
+mpirun=$([[ $mpi == "$TULLE_PREFIX"/* ]] && echo "$TULLE_PREFIX/bin/mpirun" || echo mpirun)
+"$mpirun" --allow-run-as-root --oversubscribe -n 2 build/ranks | tee fitted
+[[ $(<fitted) == "2 ranks of 8 nodes: y = 3.000 x + 2.000" ]] || fail "the ranks did not fit the line"
+PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --libs tulle-distributed | grep -e '-ltulle_distributed.*-ltulle '
+
+for request in "0.1" "0.3" "0.2 COMPONENTS convolutions"; do
+  mkdir -p other
+  printf 'cmake_minimum_required(VERSION 4.4)\nproject(other NONE)\nfind_package(tulle %s REQUIRED)\n' "$request" >other/CMakeLists.txt
+  if cmake --fresh -S other -B other/build -DCMAKE_PREFIX_PATH="$prefix" &>/dev/null; then
+    fail "find_package(tulle $request) was satisfied"
+  fi
+done
+
 licences=$prefix/share/licenses/tulle
-for text in LICENSE gcc/COPYING3 libopenblas/LICENSE sleef/LICENSE.txt nlohmann_json/LICENSE.MIT; do
+for text in LICENSE gcc/COPYING3 openblas/LICENSE sleef/LICENSE.txt nlohmann_json/LICENSE.MIT; do
   [[ -s $licences/$text ]] || fail "the archive lacks the licence $text"
 done
 

@@ -30,9 +30,12 @@ expect_self_contained() {
   if grep -F -e "$TULLE_PREFIX/lib" -e _solib <<<"$searched"; then fail "$1 depends on the build"; fi
 }
 
+# block_of TITLE: the block of the manual that starts with that comment.
+block_of() { sed -n "/^# $1\$/,/^\`\`\`/p" "$root/docs/install.md" | sed '$d'; }
+
 mkdir "$work/project"
 awk -v most=1 -f tests/docs/weave.awk README.md tests/docs/readme.cc >"$work/project/main.cc"
 cp --parents tests/docs/communities.h "$work/project"
 for file in CMakeLists.txt WORKSPACE BUILD .bazelrc; do
-  sed -n "/^# $file\$/,/^\`\`\`/p" docs/install.md | sed '$d' >"$work/project/$file"
+  block_of "$file" >"$work/project/$file"
 done

@@ -1,13 +1,12 @@
 load("@libraries//:config.bzl", "PREFIX")
-load("//tests:suites.bzl", "suite")
+load("//tests:suites.bzl", "suite", "test_library")
 
 package(default_testonly = True)
 
-cc_library(
+test_library(
     name = "graphs",
     srcs = ["graphs.cc"],
     hdrs = ["graphs.h"],
-    copts = ["-O1"],
     deps = [
         "//:headers",
         "@libraries//:gtest",

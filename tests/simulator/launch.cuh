@@ -10,7 +10,7 @@
 
 #define TULLE_DEVICE
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 class Team {
  public:
@@ -54,4 +54,4 @@ void for_each_team(CudaContext& context, int64_t count, int size, const Body& bo
   for_each(context, count, [=](int64_t i) { body(Team(size), i); });
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

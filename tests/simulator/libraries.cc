@@ -21,7 +21,7 @@ using Number = std::complex<double>;
 
 DType dtype_of(cudaDataType type) {
   auto dtype = DType::f16;
-  while (!tulle::is_inexact(dtype) || tulle::cuda::library_type(dtype) != type) {
+  while (!tulle::is_inexact(dtype) || tulle::internal::cuda::library_type(dtype) != type) {
     dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
   }
   return dtype;
@@ -33,13 +33,14 @@ struct Values {
 
   Number operator[](int64_t i) const {
     Number value;
-    tulle::visit<tulle::kInexactTypes>(
-        dtype, [&]<class T>() { value = tulle::convert<Number>(static_cast<T*>(data)[i]); });
+    tulle::visit<tulle::kInexactTypes>(dtype, [&]<class T>() {
+      value = tulle::internal::convert<Number>(static_cast<T*>(data)[i]);
+    });
     return value;
   }
   void set(int64_t i, Number value) const {
     tulle::visit<tulle::kInexactTypes>(
-        dtype, [&]<class T>() { static_cast<T*>(data)[i] = tulle::convert<T>(value); });
+        dtype, [&]<class T>() { static_cast<T*>(data)[i] = tulle::internal::convert<T>(value); });
   }
   bool covers(int64_t count) const { return is_device_memory(data, count * tulle::size_of(dtype)); }
   bool is_aligned() const { return reinterpret_cast<uintptr_t>(data) % 16 == 0; }
@@ -97,7 +98,8 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
       !b.covers(1) || !c.covers(batchCount * m * n)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
-  const cudaDataType factor_type = tulle::cuda::library_type(tulle::compute_type(c.dtype));
+  const cudaDataType factor_type =
+      tulle::internal::cuda::library_type(tulle::compute_type(c.dtype));
   enqueue(handle->stream, [=, scale = Values(alpha, factor_type)[0],
                            keep = Values(beta, factor_type)[0]] {
     for (int64_t item = 0; item < batchCount * m * n; ++item) {

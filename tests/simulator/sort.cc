@@ -5,7 +5,7 @@
 #include "tests/simulator/machine.h"
 #include "tulle/backends/cuda/kernels.h"
 
-namespace tulle::cuda {
+namespace tulle::internal::cuda {
 
 Sorted sort_pairs(CudaContext& context, const Tensor& keys, const Tensor& values, int bits) {
   Sorted sorted = {Tensor::allocate(keys.shape(), DType::i64, keys.device()),
@@ -26,4 +26,4 @@ Sorted sort_pairs(CudaContext& context, const Tensor& keys, const Tensor& values
   return sorted;
 }
 
-}  // namespace tulle::cuda
+}  // namespace tulle::internal::cuda

@@ -4,12 +4,6 @@
 
 #include <string_view>
 
-// LLVM's OpenMP runtime drops its record of a thread that has used it and ended. No memory of
-// Tulle's comes from that allocator.
-//
-// NOLINTNEXTLINE(bugprone-reserved-identifier): LeakSanitizer asks for it by name.
-extern "C" const char* __lsan_default_suppressions() { return "leak:___kmp_allocate"; }
-
 // --cpu_target=AVX2 runs the tests on that Highway target, in place of the best one.
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

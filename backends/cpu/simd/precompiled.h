@@ -1,0 +1,5 @@
+// What each file here starts from.
+
+#include <hwy/highway.h>
+
+#include "bazel/standard.h"

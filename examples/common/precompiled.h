@@ -1,0 +1,5 @@
+// What the examples' parts start from.
+
+#include <tulle/tulle.h>
+
+#include "bazel/standard.h"
