@@ -35,7 +35,7 @@ exports(
         "^_ZT[ISV]N5tulle5ErrorE",
         "^_ZN5tulle10SparseBlas",
         # What libtulle_distributed.so is built on.
-        "^_ZN5tulle8internal(7widened|10on_pattern|13require_dense|14select_entries|15checked_indices)E",
+        "^_ZN5tulle8internal(7widened|10on_pattern|13require_dense|14select_entries|15checked_indices|9cpu_quota|21exchange_thread_limit)E",
         "^_ZNK?5tulle8internal(5plans9(sort_rows|transpose)E|7updates[0-9]+overwrite|7Capture6forbid|9Partition3run)",
     ],
     library = ":layers",

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "tulle/autograd/gradient_sum.h"
 #include "tulle/core/check.h"
+#include "tulle/core/saved_values.h"
 
 namespace tulle::internal::autograd {
 namespace {
@@ -13,9 +15,10 @@ std::string_view name_of(std::string_view op) { return op.empty() ? "an op" : op
 
 BackwardPass::BackwardPass(Recording& recording, const Tensor& loss,
                            const std::vector<Tensor>& inputs)
-    : recording_(recording), node_count_(recording.nodes().size()), loss_(recording.slot_of(loss)) {
+    : recording_(recording), loss_(recording.slot_of(loss)) {
   inputs_.reserve(inputs.size());
   for (const Tensor& input : inputs) inputs_.push_back(recording.slot_of(input));
+  node_count_ = recording.nodes().size();
   marks_.resize(recording.slot_count());
   for (const Slot slot : inputs_) {
     if (slot != kConstant) marks_[slot] = {.is_input = true, .comes_from_input = true};
@@ -52,18 +55,17 @@ void BackwardPass::check_unchanged() const {
   for (const Node& node : recording_.nodes()) {
     if (!is_on_the_way(node)) continue;
     for (size_t i = 0; i < node.edge_count; ++i) {
-      require(!recording_.edge(node, i).has_changed(),
-              "a value that {} read has changed since; take the gradients before an optimiser "
-              "step, or before a parameter is moved, cast or loaded",
-              name_of(node.called));
+      if (recording_.edge(node, i).has_changed()) Recalling::fail_changed(name_of(node.called));
     }
   }
 }
 
-std::vector<Tensor> BackwardPass::run(const Tensor& seed, bool differentiable,
-                                      const Arithmetic& arithmetic) {
-  std::vector<Tensor> sums(marks_.size());
-  if (loss_ != kConstant) sums[loss_] = seed;
+std::vector<Tensor> BackwardPass::run(const Tensor& seed, bool differentiable) {
+  const uint64_t began_at = Storage::now();
+  std::vector<GradientSum> sums(marks_.size());
+  // A seed may well have been written since the forward pass.
+  if (loss_ != kConstant)
+    sums[loss_].add(seed.storage()->version() == 0 ? seed : arithmetic().clone(seed));
   std::vector<Tensor> results;
   std::vector<Tensor*> wanted;
   for (size_t index = node_count_; index-- > 0;) {
@@ -78,30 +80,38 @@ std::vector<Tensor> BackwardPass::run(const Tensor& seed, bool differentiable,
       if (is_wanted(recording_.edge(node, i).slot)) wanted[i] = &results[i];
     }
     const Call call(name_of(node.op), Call::Backward());
+    const auto sum_of = [&](size_t input) -> GradientSum& {
+      return sums[recording_.edge(node, input).slot];
+    };
     // A gradient that is not to be returned has no other handle here, so the op may give it up.
-    (*backward)(
-        marks_[node.out].is_input ? Tensor(sums[node.out]) : std::exchange(sums[node.out], {}),
-        Grads(wanted, differentiable));
+    Tensor& dout = sums[node.out].total();
+    {
+      const Recalling recalling(name_of(node.called), node.recorded_at, began_at);
+      (*backward)(marks_[node.out].is_input ? Tensor(dout) : std::exchange(dout, {}),
+                  Grads(wanted, differentiable, wanted[0] ? &sum_of(0) : nullptr));
+    }
     backward.reset();
 
     for (size_t i = 0; i < node.edge_count; ++i) {
       if (!wanted[i]) continue;
+      const Form& form = recording_.form(recording_.edge(node, i).slot);
+      if (sum_of(i).take_patch(form.size())) continue;
       require(results[i].defined(), "the backward of {} gave no gradient for its input {}",
               name_of(node.called), i);
-      if (!recording_.form(recording_.edge(node, i).slot).accepts(results[i])) {
+      if (!form.accepts(results[i])) {
         fail(
             "the backward of {} gave {} for its input {}; a gradient must have its input's shape, "
             "type, device and pattern",
             name_of(node.called), describe(results[i]), i);
       }
       inspect(results[i]);
-      Tensor& sum = sums[recording_.edge(node, i).slot];
-      sum = sum.defined() ? arithmetic.add(sum.give_up(), results[i]) : results[i];
+      sum_of(i).add(results[i]);
     }
   }
 
   results.clear();
-  for (const Slot slot : inputs_) results.push_back(slot == kConstant ? Tensor() : sums[slot]);
+  for (const Slot slot : inputs_)
+    results.push_back(slot == kConstant ? Tensor() : sums[slot].total());
   return results;
 }
 

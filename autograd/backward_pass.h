@@ -19,7 +19,7 @@ class BackwardPass {
 
   /// The gradient of each input, undefined where the loss does not reach it. On a recording that
   /// has ended, it frees each op's saved tensors as it goes.
-  std::vector<Tensor> run(const Tensor& seed, bool differentiable, const Arithmetic& arithmetic);
+  std::vector<Tensor> run(const Tensor& seed, bool differentiable);
 
  private:
   struct Marks {
@@ -32,8 +32,8 @@ class BackwardPass {
   bool is_on_the_way(const Node& node) const;
 
   Recording& recording_;
-  size_t node_count_;
   Slot loss_;
+  size_t node_count_ = 0;
   std::vector<Slot> inputs_;
   std::vector<Marks> marks_;
 };

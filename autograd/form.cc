@@ -9,6 +9,8 @@ namespace tulle::internal::autograd {
 
 Form::Form(const Tensor& x)
     : nnz_(x.nnz()),
+      size_(x.is_sparse() ? nnz_ * element_count(std::span(x.shape()).subspan(x.sparse_dim()))
+                          : nnz_),
       rank_(x.rank()),
       dtype_(x.dtype()),
       layout_(x.layout()),

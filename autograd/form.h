@@ -13,6 +13,8 @@ class Form {
  public:
   explicit Form(const Tensor& x);
 
+  /// How many values it stores.
+  int64_t size() const { return size_; }
   bool is_parameter() const { return is_parameter_; }
 
   /// Whether `gradient` has this form. That of a dense parameter may also hold just some rows.
@@ -25,6 +27,7 @@ class Form {
   std::array<int64_t, 4> leading_sizes_{};
   uint64_t digest_ = 0;  // Of the shape, the type and the device.
   int64_t nnz_;
+  int64_t size_;
   int rank_;
   DType dtype_;
   Layout layout_;

@@ -11,11 +11,15 @@
 // How an op tells the tapes about itself.
 namespace tulle {
 
+namespace detail {
+class GradientSum;
+}
+
 /// Where a backward function puts the gradients of its op's inputs.
 class Grads {
  public:
-  Grads(std::span<Tensor* const> slots, bool differentiable)
-      : slots_(slots), differentiable_(differentiable) {}
+  Grads(std::span<Tensor* const> slots, bool differentiable, detail::GradientSum* first_sum)
+      : slots_(slots), differentiable_(differentiable), first_sum_(first_sum) {}
 
   /// The place for one input's gradient, or null if nobody asked for it.
   Tensor* operator[](size_t input) const { return slots_[input]; }
@@ -25,8 +29,11 @@ class Grads {
   bool differentiable() const { return differentiable_; }
 
  private:
+  friend class detail::GradientSum;
+
   std::span<Tensor* const> slots_;
   bool differentiable_;
+  detail::GradientSum* first_sum_;
 };
 
 /// Turns the gradient of an op's result into those of its inputs. Each has its input's shape, type,
@@ -59,8 +66,8 @@ inline bool needs_gradient(const Tensor& x) {
 }
 
 /// Records that `out`, a new tensor, came from `inputs`. `backward` holds what it needs by value,
-/// and every tensor that it reads must be `out` or an input. If `out` came from recorded ops, this
-/// replaces their gradient.
+/// and throws if it reads a tensor that has been written since. If `out` came from recorded ops,
+/// this replaces their gradient.
 template <class Function>
 void record(const Tensor& out, std::initializer_list<std::reference_wrapper<const Tensor>> inputs,
             Function&& backward) {

@@ -1,6 +1,9 @@
 #include "tulle/autograd/recording.h"
 
+#include <array>
+
 #include "tulle/core/check.h"
+#include "tulle/core/lineage.h"
 
 namespace tulle::internal::autograd {
 
@@ -12,28 +15,49 @@ bool Edge::has_changed() const {
 void Recording::clear() {
   slots_ = {};
   forms_ = {};
+  versions_ = {};
   nodes_.clear();
   edges_.clear();
 }
 
 Slot Recording::slot_of(const Tensor& x) {
   if (const auto found = slots_.find(x.id()); found != slots_.end()) return found->second;
-  return x.is_parameter() ? add_slot(x) : kConstant;
+  if (x.is_parameter()) return add_slot(x);
+  if (!x.lineage()) return kConstant;
+  const Lineage& view = *x.lineage();
+  require(view.source.storage() == x.storage(),
+          "{} gave this view of a parameter before that was moved, cast or given another pattern; "
+          "make the view again, as in the forward pass",
+          view.op);
+  add(x, std::array{std::cref(view.source)},
+      std::static_pointer_cast<const Backward>(view.backward), view.op);
+  return slot_count() - 1;
 }
 
 Slot Recording::add_slot(const Tensor& x) {
   forms_.emplace_back(x);
+  versions_.push_back(x.storage()->version());
   return slots_[x.id()] = slot_count() - 1;
 }
 
-void Recording::add(const Tensor& out, Inputs inputs, std::shared_ptr<const Backward> backward) {
+void Recording::add(const Tensor& out, Inputs inputs, std::shared_ptr<const Backward> backward,
+                    std::string_view op) {
+  // A view's own node must come first, and its edges must not lie among these.
+  for (const Tensor& input : inputs) {
+    if (input.lineage() && !input.is_parameter()) slot_of(input);
+  }
   const size_t first_edge = edges_.size();
   for (const Tensor& input : inputs) {
     const std::shared_ptr<Storage>& storage = input.storage();
-    edges_.push_back(
-        {slot_of(input), storage->version(), storage, input.is_parameter() ? storage : nullptr});
+    const Slot slot = slot_of(input);
+    // A result that was written over is no longer what its op's gradient belongs to.
+    const bool is_result = slot != kConstant && !input.lineage();
+    edges_.push_back({slot, is_result ? versions_[slot] : storage->version(), storage,
+                      slot == kConstant || (is_result && versions_[slot] == storage->version())
+                          ? nullptr
+                          : storage});
   }
-  nodes_.push_back({add_slot(out), first_edge, inputs.size(), Call::innermost(), Call::outermost(),
+  nodes_.push_back({add_slot(out), first_edge, inputs.size(), Storage::now(), op, Call::outermost(),
                     std::move(backward)});
 }
 

@@ -8,6 +8,7 @@
 
 #include "tulle/autograd/form.h"
 #include "tulle/autograd/hooks.h"
+#include "tulle/core/call.h"
 
 namespace tulle::internal::autograd {
 
@@ -24,14 +25,15 @@ struct Edge {
   uint64_t version;
   /// Weak, so that a value which no backward function saved is freed at once.
   std::weak_ptr<const Storage> storage;
-  /// A parameter's old storage must outlive a rebinding, to show that it has changed.
-  std::shared_ptr<const Storage> parameter_storage;
+  /// Keeps the storage of a parameter, or of a result that has changed, to show that it has.
+  std::shared_ptr<const Storage> witness;
 };
 
 struct Node {
   Slot out;
   size_t first_edge;
   size_t edge_count;
+  uint64_t recorded_at;
   std::string_view op;
   std::string_view called;                   // What the user called, which ran the op.
   std::shared_ptr<const Backward> backward;  // Shared among nested tapes.
@@ -48,13 +50,14 @@ class Recording {
   void end() { ended_ = true; }
   void clear();
 
-  bool follows(const Tensor& x) const { return x.is_parameter() || slots_.contains(x.id()); }
-  /// A parameter is given a slot when it is first met.
+  bool follows(const Tensor& x) const { return x.lineage() || slots_.contains(x.id()); }
+  /// A parameter, or a view of one, is given a slot when it is first met.
   Slot slot_of(const Tensor& x);
   Slot slot_count() const { return std::ssize(forms_); }
   const Form& form(Slot slot) const { return forms_[slot]; }
 
-  void add(const Tensor& out, Inputs inputs, std::shared_ptr<const Backward> backward);
+  void add(const Tensor& out, Inputs inputs, std::shared_ptr<const Backward> backward,
+           std::string_view op = Call::innermost());
 
   // Deques, because a recorded backward pass appends while it holds references.
   std::deque<Node>& nodes() { return nodes_; }
@@ -69,6 +72,7 @@ class Recording {
   uint64_t serial_;
   bool ended_ = false;
   std::vector<Form> forms_;
+  std::vector<uint64_t> versions_;  // Of each tensor as it was made.
   std::unordered_map<uint64_t, Slot> slots_;
   std::deque<Node> nodes_;
   std::deque<Edge> edges_;

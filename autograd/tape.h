@@ -23,7 +23,7 @@ struct GradientOptions {
 
 /// Records the ops that this thread runs on parameters, and on what comes from them, for as long as
 /// it is in scope. Tapes nest, and the enclosing ones record too. To a tape, a tensor that was made
-/// before it began is a constant, unless it is a parameter.
+/// before it began is a constant, unless it is a parameter or a view of one.
 class Tape {
  public:
   Tape();
@@ -55,6 +55,7 @@ class NoTape {
 
  private:
   uint64_t outer_first_audible_;
+  bool outer_cuts_views_;
 };
 
 }  // namespace tulle

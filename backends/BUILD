@@ -27,6 +27,9 @@ tulle_library(
 tulle_library(
     name = "no_cuda",
     srcs = ["no_cuda.cc"],
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [":backends"],
 )

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "tulle/backends/portable.h"
-#include "tulle/core/half.h"
+#include "tulle/core/visit.h"
 
 namespace tulle::internal {
 
@@ -15,6 +15,14 @@ concept ComplexNumber = requires(T z) { z.imag(); };
 
 template <class T>
 concept HalfNumber = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
+
+/// What a long sum of such values is kept in: f64, c128, or an integer's own type.
+constexpr DType widest_type(DType dtype) {
+  if (!is_inexact(dtype)) return dtype;
+  return is_complex(dtype) ? DType::c128 : DType::f64;
+}
+template <class T>
+using Widest = TypeOf<widest_type(kDTypeOf<T>)>;
 
 /// What a cast does to one value. A complex number gives its real part. A float that an integer
 /// cannot hold saturates, and NaN gives 0.

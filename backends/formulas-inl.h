@@ -51,7 +51,7 @@ struct Tan : Unary<kInexactTypes, Saves::result> {
 struct Asin : Unary<kInexactTypes> {
   static constexpr std::string_view kName = "asin";
   TULLE_FORMULA V value(V x, Constants) { return asin(x); }
-  TULLE_FORMULA V chain(V g, V x, Constants) { return g / conj(sqrt((1 - x) * (1 + x))); }
+  TULLE_FORMULA V chain(V g, V x, Constants) { return g / conj(sqrt(1 - x) * sqrt(1 + x)); }
 };
 
 struct Acos : Unary<kInexactTypes> {
@@ -87,7 +87,12 @@ struct Tanh : Unary<kInexactTypes, Saves::result> {
 struct Asinh : Unary<kInexactTypes> {
   static constexpr std::string_view kName = "asinh";
   TULLE_FORMULA V value(V x, Constants) { return asinh(x); }
-  TULLE_FORMULA V chain(V g, V x, Constants) { return g / conj(sqrt(1 + x * x)); }
+  // sqrt(1 + x²), in units in which the square does not overflow.
+  TULLE_FORMULA V chain(V g, V x, Constants) {
+    const V unit = 1 / (1 + magnitude(x));
+    const V scaled = where(unit == 0, 1, x * unit);
+    return g * unit / conj(sqrt(unit * unit + scaled * scaled));
+  }
 };
 
 struct Acosh : Unary<kInexactTypes> {
@@ -357,6 +362,24 @@ struct LessEqual : Formula<2, kComparableTypes, Yields::boolean> {
 struct Where : Formula<3, kAllTypes> {
   static constexpr std::string_view kName = "where";
   TULLE_FORMULA V value(V x, V y, V condition, Constants) { return where(condition != 0, x, y); }
+};
+
+/// (logit, the weight of "no", that of "yes"). A side with no weight costs nothing, even at ±inf.
+struct BinaryLoss : Formula<3, kWideFloatTypes> {
+  static constexpr std::string_view kName = "binary_loss";
+  TULLE_FORMULA V value(V x, V no, V yes, Constants) {
+    const V wrong = where(x < 0, yes, no);
+    return where(wrong == 0, 0, wrong * magnitude(x)) + (no + yes) * log1p(exp(-magnitude(x)));
+  }
+};
+
+/// Its slope in the logit.
+struct BinaryLossSlope : Formula<3, kWideFloatTypes> {
+  static constexpr std::string_view kName = "binary_loss_slope";
+  TULLE_FORMULA V value(V x, V no, V yes, Constants) {
+    const V odds = exp(-magnitude(x));
+    return where(x < 0, no * odds - yes, no - yes * odds) / (1 + odds);
+  }
 };
 
 /// A normal number from two uniform ones in [0, 1).

@@ -46,6 +46,13 @@ Tensor unstretched(const Tensor& x) {
   return x.view(std::move(shape), x.strides());
 }
 
+bool overlap(const Tensor& x, const Tensor& y) {
+  const Storage& a = *x.storage();
+  const Storage& b = *y.storage();
+  return &a == &b || (a.device() == b.device() && std::less()(a.data(), b.data() + b.bytes()) &&
+                      std::less()(b.data(), a.data() + a.bytes()));
+}
+
 Tensor swapped(const Tensor& x) {
   Shape shape = x.shape();
   Strides strides = x.strides();

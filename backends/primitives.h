@@ -14,6 +14,9 @@ Tensor reshaped(const Tensor& x, Shape shape);
 /// A broadcast view as it was before it was stretched.
 Tensor unstretched(const Tensor& x);
 
+/// Whether two tensors lie on the same memory, as two borrowings of one array may.
+bool overlap(const Tensor& x, const Tensor& y);
+
 /// A view with the last two dimensions swapped.
 Tensor swapped(const Tensor& x);
 

@@ -47,6 +47,8 @@ inline constinit const ReduceOp kSum("sum");
 inline constinit const ReduceOp kMean("mean");
 inline constinit const ReduceOp kMax("max");
 inline constinit const ReduceOp kMin("min");
+/// The 2-norm of real values, whose squares may be out of the type's range.
+inline constinit const ReduceOp kLength("length");
 inline constinit const ReduceOp kLogSumExp("logsumexp");
 
 /// Probabilities, or their logarithms.

@@ -30,7 +30,7 @@ void check_operands(Backend backend, bool transa, bool transb, const Tensor& a, 
   require(shape_of(a, transa) == join_shapes(batch, {c.size(-2), inner}) &&
               shape_of(b, transb) == join_shapes(batch, {inner, c.size(-1)}),
           "the shapes do not fit, with transa = {} and transb = {}", transa, transb);
-  require(c.storage() != a.storage() && c.storage() != b.storage(),
+  require(!primitives::overlap(c, a) && !primitives::overlap(c, b),
           "c shares memory with an operand");
 }
 
@@ -63,13 +63,13 @@ void SparseBlas<backend>::Spmm(bool transa, bool transb, double alpha, const Ten
   for (int dim = 0; dim < c.rank(); ++dim) {
     require(c.strides()[dim] != 0 || c.size(dim) <= 1, "c is a broadcast view; clone it first");
   }
+  c.storage()->mark_changed();
   if (c.numel() == 0) return;
   // On the kept transpose, aᵀ · b is a plain row-wise product: no atomics, and the same bits.
   const Tensor sparse = as_blocks(transa ? primitives::kept_transpose(a) : a);
   const Tensor out = as_stack(c);
   dispatch(kSpmm, sparse, as_stack(transb ? primitives::swapped(b) : b), out, {alpha, beta}, out);
   if (!c.is_contiguous()) dispatch(kCopy, out.view(c.shape()), c);
-  c.storage()->mark_changed();
 }
 
 template <Backend backend>
@@ -78,10 +78,10 @@ void SparseBlas<backend>::Sddmm(bool transa, bool transb, double alpha, const Te
   const Call call("Sddmm", {{"a", a}, {"b", b}, {"c", c}});
   require(!a.is_sparse() && !b.is_sparse() && c.is_sparse(), "a and b must be dense, and c sparse");
   check_operands(backend, transa, transb, a, b, c);
+  c.storage()->mark_changed();
   if (c.nnz() == 0) return;
   dispatch(kSddmm, as_blocks(c), as_stack(transa ? primitives::swapped(a) : a),
            as_stack(transb ? b : primitives::swapped(b)), {alpha, beta});
-  c.storage()->mark_changed();
 }
 
 template struct SparseBlas<Backend::cpu>;

@@ -19,6 +19,8 @@ Tensor detail::packed(const Tensor& x, DType dtype) {
 }
 
 void detail::DispatchKey::add(const Tensor& x) {
+  // A kernel may read on other threads, or through its pointers for writing.
+  if (x.defined() && x.storage()->version() != 0) x.data<std::byte>();
   if (tensors_ == 0) {
     device = x.device();
     dtype = x.dtype();

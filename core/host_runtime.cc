@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include <mutex>
 
 #include "tulle/core/check.h"
+#include "tulle/core/limits.h"
 #include "tulle/core/parallel.h"
 
 namespace tulle::internal {
@@ -44,12 +44,6 @@ struct SizeClass {
   size_t bytes;
 };
 
-size_t machine_memory() {
-  struct sysinfo info{};
-  sysinfo(&info);
-  return (info.totalram + info.totalswap) * info.mem_unit;
-}
-
 void* allocate_from_system(size_t bytes) {
   const bool huge = bytes >= kHugePage;
   void* memory = nullptr;
@@ -64,7 +58,7 @@ class HostRuntime final : public Runtime {
 
   void* allocate(Device device, size_t bytes) override {
     // Linux would promise the memory, and kill the program when it came to use it.
-    if (bytes > machine_memory_) return nullptr;
+    if (bytes > limit_) return nullptr;
     const SizeClass size(bytes);
     std::unique_lock lock(mutex_);
     void* memory = free_blocks_[size.index];
@@ -72,7 +66,8 @@ class HostRuntime final : public Runtime {
       free_blocks_[size.index] = free_blocks_[size.index]->next;
       stats_.cached -= size.bytes;
     } else {
-      const bool crowded = stats_.live + stats_.cached + size.bytes > machine_memory_ / 2;
+      if (stats_.live + bytes > limit_) return nullptr;
+      const bool crowded = stats_.live + stats_.cached + size.bytes > limit_ / 2;
       lock.unlock();
       if (crowded) empty_cache();
       memory = allocate_from_system(size.bytes);
@@ -141,7 +136,7 @@ class HostRuntime final : public Runtime {
     stats_.cached = 0;
   }
 
-  const size_t machine_memory_ = machine_memory();
+  const size_t limit_ = memory_limit();
   std::mutex mutex_;
   std::array<FreeBlock*, SizeClass::kCount> free_blocks_{};
   MemoryStats stats_;

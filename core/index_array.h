@@ -19,7 +19,7 @@ class IndexArray {
   /// The elements are unset.
   explicit IndexArray(int64_t size)
       : copies_(std::make_shared<Copies>(Tensor::allocate({size}, kDTypeOf<T>))),
-        host_(copies_->host.template mutable_data<T>(), size) {}
+        host_(copies_->host.template mutable_data<T>(kOwn), size) {}
 
   bool defined() const { return copies_ != nullptr; }
   int64_t size() const { return static_cast<int64_t>(host_.size()); }

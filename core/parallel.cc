@@ -4,13 +4,16 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <ranges>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "tulle/core/check.h"
+#include "tulle/core/limits.h"
 #include "tulle/core/partition.h"
 
 namespace tulle {
@@ -27,11 +30,18 @@ thread_local int thread_limit = 0;
 thread_local bool inside_loop = false;
 std::atomic<bool> forked = false;
 
-// OpenMP's pool does not survive a fork.
-bool in_forked_child() {
-  [[maybe_unused]] static const int watching =
-      pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  return forked.load(std::memory_order_relaxed);
+// OpenMP's pool does not survive a fork, even if only the host has used it so far.
+[[gnu::constructor]] void watch_for_forks() {
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+}
+
+// Unless it is told a number, OpenMP counts the CPUs, of whose time a container may have little.
+int default_threads() {
+  static const int processors = std::getenv("OMP_NUM_THREADS") ? 0 : omp_get_num_procs();
+  const int threads = omp_get_max_threads();
+  return threads == processors
+             ? static_cast<int>(std::min<int64_t>(threads, cpu_quota().value_or(threads)))
+             : threads;
 }
 
 void run_on_threads(int count, FunctionRef<void(int thread, int threads)> work) {
@@ -52,10 +62,8 @@ void run_on_threads(int count, FunctionRef<void(int thread, int threads)> work) 
 }  // namespace
 
 int num_threads() {
-  // OpenMP keeps some memory for good for each thread that asks it anything, so a limit of 1 comes
-  // first.
-  if (inside_loop || thread_limit == 1 || in_forked_child() || omp_in_parallel() != 0) return 1;
-  return thread_limit > 0 ? thread_limit : omp_get_max_threads();
+  if (inside_loop || thread_limit == 1 || forked || omp_in_parallel() != 0) return 1;
+  return thread_limit > 0 ? thread_limit : default_threads();
 }
 
 void set_num_threads(int count) {
@@ -65,6 +73,8 @@ void set_num_threads(int count) {
           kMostThreads);
   thread_limit = count;
 }
+
+int internal::exchange_thread_limit(int count) { return std::exchange(thread_limit, count); }
 
 void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> body) {
   if (count <= 0) return;

@@ -7,7 +7,8 @@
 
 namespace tulle {
 
-/// Threads that an op on this thread may use: OpenMP's setting, unless it has been set here.
+/// Threads that an op on this thread may use: OpenMP's setting, within a container's share of the
+/// CPUs, unless it has been set here.
 int num_threads();
 
 /// Limits the ops that this thread runs. 0 goes back to OpenMP's setting, which stays untouched.

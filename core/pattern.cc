@@ -64,6 +64,9 @@ Pattern::Pattern(Key, Shape shape, std::vector<Coordinates> coordinates, Positio
       made_from_rows_(offsets.defined()),
       offsets_(std::move(offsets)) {
   if (!made_from_rows_) coordinates_ = std::move(coordinates);
+  // As COO, with whatever rows it has offsets for.
+  plans_ = std::make_shared<PlanCache>(std::max(2, rank()) * nnz() * size_of(DType::i32) +
+                                       offsets_.size() * size_of(DType::i64));
 }
 
 PatternPtr Pattern::from_sorted_coordinates(Shape shape, std::vector<Coordinates> coordinates) {
@@ -96,14 +99,20 @@ bool Pattern::is_hypersparse() const {
 const std::vector<Coordinates>& Pattern::coordinates() const {
   if (!made_from_rows_) return coordinates_;
   const std::lock_guard lock(mutex_);
-  if (coordinates_.empty()) coordinates_ = expand_rows(shape_, offsets_, columns_);
+  if (coordinates_.empty()) {
+    const PlanCache::Uncharged its_own;
+    coordinates_ = expand_rows(shape_, offsets_, columns_);
+  }
   return coordinates_;
 }
 
 const Positions& Pattern::offsets() const {
   if (made_from_rows_) return offsets_;
   const std::lock_guard lock(mutex_);
-  if (!offsets_.defined()) offsets_ = compress_rows(shape_, coordinates_);
+  if (!offsets_.defined()) {
+    const PlanCache::Uncharged its_own;
+    offsets_ = compress_rows(shape_, coordinates_);
+  }
   return offsets_;
 }
 

@@ -83,7 +83,7 @@ class Pattern {
   mutable std::mutex mutex_;
   mutable std::vector<Coordinates> coordinates_;
   mutable Positions offsets_;
-  std::shared_ptr<detail::PlanCache> plans_ = std::make_shared<detail::PlanCache>();
+  std::shared_ptr<detail::PlanCache> plans_;
 };
 
 /// Whether two patterns have the same shape and entries.

@@ -6,6 +6,8 @@
 
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
+#include "tulle/core/dispatch.h"
+#include "tulle/core/lineage.h"
 #include "tulle/core/pattern.h"
 #include "tulle/core/runtime.h"
 
@@ -36,6 +38,7 @@ bool is_row_major(const Shape& shape, const Strides& strides) {
 
 Tensor::Tensor(State state) : state_(std::make_shared<State>(std::move(state))) {
   state_->id = next_id.fetch_add(1, std::memory_order_relaxed);
+  state_->lineage = nullptr;
   state_->is_parameter = false;
   state_->is_spare = false;
 }
@@ -51,30 +54,6 @@ Tensor Tensor::allocate(Shape shape, DType dtype, Device device) {
   state.shape = std::move(shape);
   state.dtype = dtype;
   return Tensor(std::move(state));
-}
-
-const Tensor& Tensor::give_up() const {
-  const bool fills_storage = !is_sparse() && is_contiguous() &&
-                             std::cmp_equal(numel() * size_of(dtype()), storage()->bytes());
-  if (!fills_storage || is_parameter() || !storage()->is_private()) return *this;
-  // Copying a pointer, unlike reading its count, waits for the threads that have let go of it.
-  if (state_.use_count() == 1 && storage().use_count() == 1 &&
-      std::shared_ptr(state_).use_count() == 2 && std::shared_ptr(storage()).use_count() == 2) {
-    state_->is_spare = true;
-  }
-  return *this;
-}
-
-Tensor Tensor::reuse_or_allocate(std::initializer_list<const Tensor*> operands, Shape shape,
-                                 DType dtype) {
-  for (const Tensor* x : operands) {
-    if (x->defined() && x->state_->is_spare && x->shape() == shape && x->dtype() == dtype) {
-      x->state_->is_spare = false;
-      x->storage()->drop_memo();
-      return x->alias();
-    }
-  }
-  return allocate(std::move(shape), dtype, (*operands.begin())->device());
 }
 
 Tensor Tensor::over(std::shared_ptr<Storage> storage, Shape shape, Strides strides, DType dtype) {
@@ -164,16 +143,25 @@ Tensor Tensor::alias() const { return Tensor(state()); }
 Tensor Tensor::alias_as_parameter() const {
   Tensor slot = alias();
   slot.state_->is_parameter = true;
+  slot.state_->lineage = std::make_shared<Lineage>();
   return slot;
 }
 
 void Tensor::rebind(const Tensor& value) const {
   require(is_parameter(), "only a parameter can be given a new value");
   Capture::forbid("give a parameter a new value");
+  const bool is_alike = dtype() == value.dtype() && device() == value.device() &&
+                        layout() == value.layout() && index_dtype() == value.index_dtype() &&
+                        (!is_sparse() || same_entries(*pattern(), *value.pattern()));
+  if (is_alike && storage()->parameter_views > 0) {  // A tied weight must stay tied.
+    storage()->mark_changed();
+    return dispatch(kCopy, value.stored_values(), stored_values());
+  }
   State next = value.state();
   next.id = id();
+  next.lineage = lineage();
   next.is_parameter = true;
-  storage()->mark_changed();  // Backward passes that saved the parameter would read the new value.
+  next.storage->replace(*storage());  // Backward passes that saved the parameter would read it.
   Capture::next_generation();
   *state_ = std::move(next);
 }
@@ -195,7 +183,7 @@ Tensor detail::transfer(const Tensor& x, Device device) {
   require(from.is_contiguous(), "only a contiguous tensor can be transferred");
   const Tensor to = Tensor::allocate(from.shape(), from.dtype(), device);
   runtime(device.is_cpu() ? from.device() : device)
-      .copy(to.mutable_data<std::byte>(), device, from.data<std::byte>(), from.device(),
+      .copy(to.mutable_data<std::byte>(kOwn), device, from.data<std::byte>(), from.device(),
             from.numel() * size_of(from.dtype()));
   return x.with_stored_values(to);
 }

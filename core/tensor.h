@@ -24,6 +24,14 @@ constexpr std::string_view format_as(Layout layout) {
   return layout == Layout::coo ? "coo" : "csr";
 }
 
+namespace detail {
+struct Lineage;
+struct Temporaries;
+/// Marks a write by Tulle's own code, which announces its writes and keeps no pointer.
+inline constexpr struct Own {
+} kOwn;
+}  // namespace detail
+
 class Pattern;
 /// Patterns are immutable, and shared among tensors.
 using PatternPtr = std::shared_ptr<const Pattern>;
@@ -34,6 +42,14 @@ class Tensor {
  public:
   /// A handle on nothing. Using it throws.
   Tensor() = default;
+  Tensor(const Tensor& other) : state_(other.state_) {
+    if (state_ && !state_->storage->is_watched()) keep_if_saved();
+  }
+  Tensor(Tensor&&) noexcept = default;
+  Tensor& operator=(const Tensor&) = default;
+  Tensor& operator=(Tensor&&) noexcept = default;
+  ~Tensor() = default;
+
   bool defined() const { return state_ != nullptr; }
 
   /// For a sparse tensor: the sparse dimensions, then those of one value.
@@ -96,28 +112,23 @@ class Tensor {
   /// The first element, or the first stored value, in the device's memory. T must match dtype().
   template <class T>
   const T* data() const {
-    if constexpr (!std::is_same_v<T, std::byte>) {
-      if (kDTypeOf<T> != dtype()) fail_type(kDTypeOf<T>);
-    }
-    if (!device().is_cpu()) tell_capture();
-    return reinterpret_cast<T*>(state().storage->data() + state().offset * size_of(dtype()));
+    if (storage()->version() != 0) check_read();
+    return address<T>();
   }
-  /// For filling a tensor that the caller has just allocated. Do not keep the pointer to write
-  /// through later: ops may have kept what they worked out from the values.
+  /// The same for writing. Throws if the memory is read-only. Tulle cannot see when the pointer is
+  /// used, so from now on a tape saves copies of these values, and nothing made from them is kept.
   template <class T>
   T* mutable_data() const {
-    storage()->drop_memo();
-    return const_cast<T*>(data<T>());
+    T* first = address<T>();
+    storage()->mark_changed();
+    storage()->mark_lent();
+    return first;
   }
-
-  /// Promises that nothing reads this handle after the kernel that it is dispatched to. If no other
-  /// shares the elements, that kernel may write its result over them. Not for an op's operand,
-  /// which the op may read twice or save.
-  const Tensor& give_up() const;
-  /// Room for an elementwise result: an operand that has been given up and fits, or else new
-  /// memory.
-  static Tensor reuse_or_allocate(std::initializer_list<const Tensor*> operands, Shape shape,
-                                  DType dtype);
+  template <class T>
+  T* mutable_data(detail::Own) const {
+    storage()->drop_memo();
+    return address<T>();
+  }
 
   /// Of a dense tensor.
   const Strides& strides() const { return state().strides; }
@@ -140,6 +151,12 @@ class Tensor {
 
   /// What tapes know a tensor by. Never reused.
   uint64_t id() const { return state().id; }
+  /// Set for a parameter, and for a view of one.
+  const std::shared_ptr<detail::Lineage>& lineage() const { return state().lineage; }
+  /// Makes this new tensor a view of a parameter.
+  void set_lineage(std::shared_ptr<detail::Lineage> lineage) const {
+    state().lineage = std::move(lineage);
+  }
   /// The same data under a new id.
   Tensor alias() const;
   /// The same data as a new parameter: a slot that all its handles share.
@@ -148,6 +165,8 @@ class Tensor {
   void rebind(const Tensor& value) const;
 
  private:
+  friend struct detail::Temporaries;
+
   struct State {
     std::shared_ptr<detail::Storage> storage;
     int64_t offset = 0;
@@ -155,6 +174,7 @@ class Tensor {
     Shape shape;
     Strides strides;
     PatternPtr pattern;
+    std::shared_ptr<detail::Lineage> lineage;
     uint64_t id = 0;
     DType dtype = DType::f32;
     DType index_dtype = DType::i64;
@@ -170,7 +190,17 @@ class Tensor {
     if (!state_) fail_undefined();
     return *state_;
   }
+  template <class T>
+  T* address() const {
+    if constexpr (!std::is_same_v<T, std::byte>) {
+      if (kDTypeOf<T> != dtype()) fail_type(kDTypeOf<T>);
+    }
+    if (!device().is_cpu()) tell_capture();
+    return reinterpret_cast<T*>(state().storage->data() + state().offset * size_of(dtype()));
+  }
   void tell_capture() const;
+  void check_read() const;
+  void keep_if_saved();
   [[noreturn]] static void fail_undefined();
   [[noreturn]] void fail_type(DType wanted) const;
   Tensor on_host(std::string_view op, DType dtype) const;

@@ -36,8 +36,12 @@ tulle_library(
 
 tulle_library(
     name = "code",
-    srcs = glob(["*.cc"]) + ["internal/halo_exchange.cc"],
+    srcs = glob(["*.cc"]) + [
+        "internal/cores.cc",
+        "internal/halo_exchange.cc",
+    ],
     hdrs = glob(["*.h"]) + [
+        "internal/cores.h",
         "internal/digest.h",
         "internal/halo_exchange.h",
     ],

@@ -19,7 +19,7 @@ Tensor draw_mask(const Shape& shape, const int64_t* nodes, RandomKey key, double
   Tensor mask = empty(shape, DType::boolean);
   const int64_t width = element_count(subshape(shape, 1, mask.rank()));
   parallel_for(shape[0], grain_for(4 * width), [&](int64_t begin, int64_t end) {
-    bool* out = mask.mutable_data<bool>() + begin * width;
+    bool* out = mask.mutable_data<bool>(kOwn) + begin * width;
     for (const int64_t node : std::span(nodes + begin, nodes + end)) {
       require(node >= 0 && node < kMaxSparseSize, "node {} is out of range", node);
       for (int64_t at = node * width, stop = at + width; at < stop;) {

@@ -8,7 +8,7 @@
 
 #include "tulle/autograd/tape.h"
 #include "tulle/core/capture.h"
-#include "tulle/core/parallel.h"
+#include "tulle/distributed/internal/cores.h"
 #include "tulle/distributed/internal/mpi_transport.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
@@ -49,6 +49,17 @@ std::vector<Bytes> runs_of(const Tensor& x, const std::vector<int64_t>& counts) 
     rest = rest.subspan(count * row_bytes);
   }
   return runs;
+}
+
+// A collective's result may be printed under a tape. A loss that is made from it would lose a
+// gradient.
+Tensor without_gradient(Tensor result, const Tensor& x) {
+  record(result, {x}, [op = Call::innermost()](const Tensor&, Grads) {
+    fail(
+        "the loss depends on {}, which has no gradient; use mean_over_ranks, or detach its operand",
+        op);
+  });
+  return result;
 }
 
 }  // namespace
@@ -125,13 +136,12 @@ Tensor World::sum(const Tensor& x) const {
   require_dense(x);
   require(x.dtype() != DType::boolean, "bools have no sum; use cast");
   agree(fmt::format("a sum of {} {}", x.device().backend(), describe(x)));
-  if (size() == 1) return detach(x);
-  const NoTape constant;
+  if (size() == 1) return without_gradient(clone(detach(x)), x);
   const auto add_up = [&](internal::Transport& transport, const Tensor& terms) {
     transport.sum(is_complex(terms.dtype()) ? terms.view_as_real() : terms);
     state_->traffic.summed += std::ssize(bytes_of(terms));
   };
-  return cast(state_->in_place(widened(x), add_up), x.dtype());
+  return without_gradient(cast(state_->in_place(widened(detach(x)), add_up), x.dtype()), x);
 }
 
 Tensor World::broadcast(const Tensor& x, int root) const {
@@ -139,22 +149,21 @@ Tensor World::broadcast(const Tensor& x, int root) const {
   require_dense(x);
   require(root >= 0 && root < size(), "the root is {}, and there are {} ranks", root, size());
   agree(fmt::format("a broadcast of {} {} from rank {}", x.device().backend(), describe(x), root));
-  if (size() == 1) return detach(x);
-  const NoTape constant;
-  return state_->in_place(x, [&](internal::Transport& transport, const Tensor& copy) {
+  if (size() == 1) return without_gradient(clone(detach(x)), x);
+  const auto spread = [&](internal::Transport& transport, const Tensor& copy) {
     transport.broadcast(bytes_of(copy), root);
-  });
+  };
+  return without_gradient(state_->in_place(detach(x), spread), x);
 }
 
 Tensor World::gather(const Tensor& x) const {
   const Call call("World::gather", {{"x", x}});
   agree("a gather of " + describe_rows(x));
-  const NoTape constant;
   const Route to_all = route(std::vector(size(), x.size(0)));
   Tensor all = empty(join_shapes({to_all.rows_received()}, row_shape(x)), x.dtype(), x.device());
   const auto whole = [&](const Tensor& rows) { return std::vector(size(), bytes_of(rows)); };
-  state_->send(x, whole, all, to_all.from_);
-  return all;
+  state_->send(detach(x), whole, all, to_all.from_);
+  return without_gradient(all, x);
 }
 
 Route World::route(const std::vector<int64_t>& counts) const {
@@ -178,6 +187,7 @@ void World::exchange(const Route& route, const Tensor& rows, const Tensor& recei
   agree(fmt::format("an exchange of {} {} route {}", describe_rows(rows),
                     route.id_ > 0 ? "along" : "back along", std::abs(route.id_)));
   const NoTape constant;
+  received.storage()->mark_changed();
   const auto by_rank = [&](const Tensor& source) { return runs_of(source, route.to_); };
   state_->send(rows, by_rank, received, route.from_);
 }
@@ -195,15 +205,13 @@ void run(const std::function<void(const World&)>& body, const RunOptions& option
   state->thread = std::this_thread::get_id();
   state->use_nccl = options.use_nccl;
   Mpi* mpi = Mpi::instance();
-  if (!mpi || mpi->size() == 1) return body(World(state));
+  if (!mpi) return body(World(state));
+  const internal::ShareOfCores cores(mpi->local_size());
+  if (mpi->size() == 1) return body(World(state));
 
   state->mpi = mpi;
   mpi->timeout = options.timeout;
   mpi->is_running = true;
-  // OpenMP would give each rank a thread for every core that it may run on.
-  const int threads = num_threads();
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / mpi->local_size();
-  if (!std::getenv("OMP_NUM_THREADS")) set_num_threads(std::clamp(share, 1, threads));
   try {
     body(World(state));
     mpi->agree("the end of distributed::run");
@@ -214,7 +222,6 @@ void run(const std::function<void(const World&)>& body, const RunOptions& option
   }
   state->nccl.reset();
   mpi->is_running = false;
-  set_num_threads(threads);
 }
 
 }  // namespace tulle::distributed

@@ -51,7 +51,8 @@ class Route {
 /// A handle on the ranks, valid inside `run` and on its thread.
 ///
 /// Every rank must call the same collectives in the same order. Each one checks that first, and
-/// throws on every rank if not. They take dense tensors, and are not recorded on a tape.
+/// throws on every rank if not. They take dense tensors, and have no gradient: asking for one
+/// throws.
 class World {
  public:
   /// This process is number `rank` of `size`.

@@ -60,6 +60,7 @@ PARTS = {
     deps = [
         ":common",
         "@libraries//:json",
+        "@libraries//:zlib",
     ] + (["//distributed"] if folder == "scaling" else []),
 ) for folder in PARTS.values()]
 

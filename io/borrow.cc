@@ -27,9 +27,8 @@ int64_t bytes_spanned(const Shape& shape, const Strides& strides, DType dtype) {
   return span;
 }
 
-}  // namespace
-
-Tensor borrow(const void* data, DType dtype, const Shape& shape, const BorrowOptions& options) {
+Tensor over_memory(const void* data, Storage::Writers writers, DType dtype, const Shape& shape,
+                   const BorrowOptions& options) {
   const Call call("borrow");
   const bool is_empty = internal::stored_bytes(shape, {dtype}) == 0;
   Strides strides = contiguous_strides(shape);
@@ -52,8 +51,21 @@ Tensor borrow(const void* data, DType dtype, const Shape& shape, const BorrowOpt
   // Kernels hand even an empty tensor's pointer to memcpy, which must not be given null.
   alignas(16) static constexpr std::byte kNothing = {};
   void* start = const_cast<void*>(data ? data : &kNothing);
-  return Tensor::over(std::make_shared<Storage>(options.device, start, bytes, options.release),
-                      shape, std::move(strides), dtype);
+  return Tensor::over(
+      std::make_shared<Storage>(
+          options.device, start, bytes, writers,
+          options.release ? std::move_only_function<void()>(options.release) : nullptr),
+      shape, std::move(strides), dtype);
+}
+
+}  // namespace
+
+Tensor borrow(const void* data, DType dtype, const Shape& shape, const BorrowOptions& options) {
+  return over_memory(data, Storage::Writers::its_owner, dtype, shape, options);
+}
+
+Tensor borrow(void* data, DType dtype, const Shape& shape, const BorrowOptions& options) {
+  return over_memory(data, Storage::Writers::its_owner_and_tulle, dtype, shape, options);
 }
 
 void detail::require_count(const Shape& shape, int64_t count) {

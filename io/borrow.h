@@ -1,16 +1,17 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <ranges>
+#include <type_traits>
 
 #include "tulle/core/tensor.h"
 
-// Tensors over the caller's own memory, without a copy. Ops only read it. It must outlive the
-// tensor, its views and any tape that has saved it, and must not change before that tape's
-// gradients are taken. `clone` and `parameter` give tensors that own their values.
+// Tensors over the caller's own memory, without a copy. It must outlive the tensor and its views.
+// Ops only read it. `feed` and SparseBlas write it if asked to, and throw if it is const.
 namespace tulle::io {
 
 /// How the memory is laid out, where it is, and what becomes of it.
@@ -24,10 +25,15 @@ struct BorrowOptions {
 
 /// From the first element, with its type given or taken from the pointer.
 Tensor borrow(const void* data, DType dtype, const Shape& shape, const BorrowOptions& options = {});
+Tensor borrow(void* data, DType dtype, const Shape& shape, const BorrowOptions& options = {});
+inline Tensor borrow(std::nullptr_t, DType dtype, const Shape& shape,
+                     const BorrowOptions& options = {}) {
+  return borrow(static_cast<void*>(nullptr), dtype, shape, options);
+}
 
 template <class T>
-Tensor borrow(const T* data, const Shape& shape, const BorrowOptions& options = {}) {
-  return borrow(data, kDTypeOf<T>, shape, options);
+Tensor borrow(T* data, const Shape& shape, const BorrowOptions& options = {}) {
+  return borrow(data, kDTypeOf<std::remove_const_t<T>>, shape, options);
 }
 
 /// Such as Eigen's matrices, maps and blocks.
@@ -64,7 +70,7 @@ Tensor borrow(Range&& values) {
 
 /// Of shape [rows, cols].
 template <StridedMatrix Matrix>
-Tensor borrow(const Matrix& matrix) {
+Tensor borrow(Matrix& matrix) {
   return borrow(matrix.data(), {matrix.rows(), matrix.cols()},
                 {.strides = Strides{matrix.rowStride(), matrix.colStride()}});
 }

@@ -8,6 +8,7 @@
 #include "tulle/core/check.h"
 #include "tulle/core/internal.h"
 #include "tulle/io/borrow.h"
+#include "tulle/ops/convert.h"
 #include "tulle/ops/system.h"
 
 namespace tulle::io {
@@ -56,9 +57,9 @@ Managed* lend(const Tensor& x) {
     // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): its device is set below.
     Managed managed = {};
   };
-  x.storage()->mark_lent();
+  if (!x.storage()->is_read_only()) x.storage()->mark_lent();
   auto* loan = new Loan{x.storage(), x.shape(), x.strides()};
-  loan->managed.dl_tensor = {.data = x.numel() == 0 ? nullptr : x.mutable_data<std::byte>(),
+  loan->managed.dl_tensor = {.data = x.numel() == 0 ? nullptr : x.mutable_data<std::byte>(kOwn),
                              .device = {x.device().is_cpu() ? kDLCPU : kDLCUDA, x.device().index()},
                              .ndim = x.rank(),
                              .dtype = dlpack_type(x.dtype()),
@@ -88,8 +89,14 @@ Tensor take_over(Managed* managed) {
   BorrowOptions options = {.device = device_of(x.device),
                            .release = [owner = std::move(owner)]() mutable { owner.reset(); }};
   if (x.strides) options.strides = Strides(x.strides, x.strides + x.ndim);
-  const void* data = x.data ? static_cast<std::byte*>(x.data) + x.byte_offset : nullptr;
-  return borrow(data, type_of(x.dtype), Shape(x.shape, x.shape + x.ndim), options);
+  void* data = x.data ? static_cast<std::byte*>(x.data) + x.byte_offset : nullptr;
+  const Shape shape(x.shape, x.shape + x.ndim);
+  if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
+    if ((managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
+      return borrow(static_cast<const void*>(data), type_of(x.dtype), shape, options);
+    }
+  }
+  return borrow(data, type_of(x.dtype), shape, options);
 }
 
 }  // namespace
@@ -101,7 +108,10 @@ DLManagedTensorVersioned* to_dlpack(const Tensor& x) {
   return managed;
 }
 
-DLManagedTensor* to_dlpack_unversioned(const Tensor& x) { return lend<DLManagedTensor>(x); }
+DLManagedTensor* to_dlpack_unversioned(const Tensor& x) {
+  // This form cannot say that memory is read-only.
+  return lend<DLManagedTensor>(x.storage()->is_read_only() ? clone(detach(x)) : x);
+}
 
 Tensor from_dlpack(DLManagedTensorVersioned* managed) { return take_over(managed); }
 Tensor from_dlpack(DLManagedTensor* managed) { return take_over(managed); }

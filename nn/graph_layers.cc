@@ -13,6 +13,7 @@
 #include "tulle/ops/matmul.h"
 #include "tulle/ops/reduce.h"
 #include "tulle/ops/reshape.h"
+#include "tulle/core/temporaries.h"
 
 namespace tulle::nn {
 
@@ -94,7 +95,7 @@ Tensor SageConv::operator()(const Tensor& graph, const Tensor& x) const {
   const Tensor own = linear(own_rows(graph, x), self.weight, neighbours.bias);
   const bool is_linear = reduce == Reduce::sum || reduce == Reduce::mean;
   if (is_linear && !gathers_first(graph, x, neighbours.weight))
-    return own.give_up() + spmm(edges, matmul(x, neighbours.weight), reduce);
+    return internal::Temporaries::give_up(own) + spmm(edges, matmul(x, neighbours.weight), reduce);
   return addmm(own, spmm(edges, x, reduce), neighbours.weight);
 }
 

@@ -39,8 +39,8 @@ Tensor empty_in_file(const Shape& shape, DType dtype, const std::filesystem::pat
   }
   require(memory != MAP_FAILED, "{} bytes cannot be kept in {}: {}", bytes, folder.string(),
           std::generic_category().message(failure));
-  const auto storage =
-      std::make_shared<Storage>(Device::cpu(), memory, bytes, [=] { munmap(memory, bytes); });
+  const auto storage = std::make_shared<Storage>(
+      Device::cpu(), memory, bytes, Storage::Writers::tulle, [=] { munmap(memory, bytes); });
   return Tensor::over(storage, shape, contiguous_strides(shape), dtype);
 }
 

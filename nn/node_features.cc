@@ -25,7 +25,7 @@ Tensor gather_cold_rows(const Tensor& table, const Tensor& nodes) {
   const int64_t size = table.size(0);
   const auto* list = nodes.data<int64_t>();
   const auto* from = table.data<std::byte>();
-  auto* to = out.mutable_data<std::byte>();
+  auto* to = out.mutable_data<std::byte>(kOwn);
   parallel_for(nodes.numel(), grain_for(bytes / 4), [&](int64_t begin, int64_t end) {
     for (const int64_t node : std::span(list + begin, list + end)) {
       require(node >= 0 && node < size, "node {} is out of range for {} rows", node, size);

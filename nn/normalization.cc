@@ -6,6 +6,7 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/reduce.h"
+#include "tulle/ops/reshape.h"
 #include "tulle/ops/standardize.h"
 #include "tulle/ops/unary.h"
 
@@ -51,21 +52,32 @@ Tensor BatchNorm::operator()(const Tensor& x, Mode mode) const {
   require(x.rank() == 2, "x must be [rows, width]");
   require(mode == Mode::infer || x.size(0) > 1, "training needs at least two rows");
   const auto wide = [&](const Tensor& t) { return cast(t, compute_type(x.dtype())); };
+  const auto scaled = [&](const Tensor& centred, const Tensor& variance) {
+    const Tensor slope = cast(weight, DType::f64) / sqrt(variance + options.eps);
+    return cast(centred * wide(slope) + wide(bias), x.dtype());
+  };
+  if (mode == Mode::infer) {
+    return scaled(wide(x) - wide(running_mean.value()), cast(running_var.value(), DType::f64));
+  }
+
+  // Deviations from the first row are exact for a constant column, and lose nothing far from zero.
   const Tensor values = wide(x);
-  const Tensor centre = mode == Mode::train ? mean(values, 0) : wide(running_mean.value());
-  const Tensor centred = values - centre;
-  const Tensor variance =
-      mode == Mode::train ? mean(square(centred), 0) : wide(running_var.value());
-  if (mode == Mode::train) {
+  const Tensor first = squeeze(slice(detach(values), 0, 0, 1), 0);
+  Tensor centred = values - first;
+  const Tensor offset = mean(centred, 0);
+  centred -= offset;
+  const auto rows = static_cast<double>(x.size(0));
+  const Tensor variance = square(cast(norm(centred, 2, 0), DType::f64)) / rows;
+  {
     const NoTape statistics_are_not_trained;
     const auto track = [&](const Buffer& running, const Tensor& now) {
-      running.set(wide(running.value()) * (1 - options.momentum) + now * options.momentum);
+      running.set(cast(running.value(), now.dtype()) * (1 - options.momentum) +
+                  now * options.momentum);
     };
-    const auto rows = static_cast<double>(x.size(0));
-    track(running_mean, centre);
+    track(running_mean, first + offset);
     track(running_var, variance * (rows / (rows - 1)));
   }
-  return cast(centred * (wide(weight) / sqrt(variance + options.eps)) + wide(bias), x.dtype());
+  return scaled(centred, variance);
 }
 
 }  // namespace tulle::nn

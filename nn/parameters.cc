@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "tulle/core/check.h"
+#include "tulle/core/lineage.h"
 #include "tulle/core/pattern.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/internal/updates.h"
@@ -21,7 +22,7 @@ void Buffer::set(const Tensor& x) const {
   const Call call("Buffer::set", {{"buffer", slot_}, {"x", x}});
   require(!x.is_sparse() && !slot_.is_sparse() && x.shape() == slot_.shape(),
           "a dense tensor of the buffer's shape is needed");
-  updates::overwrite(slot_, x.storage() == slot_.storage() ? clone(detach(x)) : x);
+  updates::overwrite(slot_, x);
 }
 
 }  // namespace tulle::nn
@@ -39,6 +40,7 @@ void Collector::add(const Tensor& x) const {
   if (!x.defined()) return;  // Such as the bias of a layer that has none.
   const Call call("parameters", {{"x", x}});
   require(x.is_parameter(), "\"{}\" is not a parameter; make it with parameter(x)", name);
+  x.lineage()->offer_name(name);
   found.push_back({name, x});
 }
 

@@ -135,11 +135,17 @@ Tensor on_intersection(Binary dense, Binary sparse, const Tensor& x, const Tenso
   return mask.with_values(dense(values(x), values(y)));
 }
 
-Tensor add_scalar(std::string_view op, const Tensor& x, double factor, double scalar) {
+bool needs_all_digits(const Tensor& x, Number scalar) {
+  return scalar.whole && x.dtype() == DType::i64;
+}
+
+// of_x · x + of_scalar · scalar
+Tensor add_scalar(std::string_view op, const Tensor& x, int of_x, Number scalar, int of_scalar) {
   const Call call(op, {{"x", x}});
   require(!x.is_sparse(),
           "a scalar would fill a sparse tensor; scale(x, 1, bias) adds to the stored values");
-  return scale(x, factor, scalar);
+  if (needs_all_digits(x, scalar)) return x * of_x + scalar_like(x, scalar) * of_scalar;
+  return scale(x, of_x, of_scalar * scalar.value);
 }
 
 }  // namespace
@@ -167,13 +173,13 @@ Tensor divide(const Tensor& x, const Tensor& y) {
 Tensor maximum(const Tensor& x, const Tensor& y) { return extreme<formulas::Maximum>(x, y); }
 Tensor minimum(const Tensor& x, const Tensor& y) { return extreme<formulas::Minimum>(x, y); }
 
-Tensor operator+(const Tensor& x, double y) { return add_scalar("add", x, 1, y); }
-Tensor operator-(const Tensor& x, double y) { return add_scalar("subtract", x, 1, -y); }
-Tensor operator-(double x, const Tensor& y) { return add_scalar("subtract", y, -1, x); }
+Tensor operator+(const Tensor& x, Number y) { return add_scalar("add", x, 1, y, 1); }
+Tensor operator-(const Tensor& x, Number y) { return add_scalar("subtract", x, 1, y, -1); }
+Tensor operator-(Number x, const Tensor& y) { return add_scalar("subtract", y, -1, x, 1); }
 
-Tensor operator*(const Tensor& x, double y) {
+Tensor operator*(const Tensor& x, Number y) {
   const Call call("multiply", {{"x", x}});
-  return scale(x, y);
+  return needs_all_digits(x, y) ? x * scalar_like(x, y) : scale(x, y.value);
 }
 
 Tensor operator/(const Tensor& x, double y) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tulle/core/number.h"
 #include "tulle/core/tensor.h"
 
 // Elementwise arithmetic. Operands have one type, and broadcast as in NumPy. A result that is
@@ -26,14 +27,14 @@ inline Tensor operator*(const Tensor& x, const Tensor& y) { return multiply(x, y
 inline Tensor operator/(const Tensor& x, const Tensor& y) { return divide(x, y); }
 
 /// Adding a scalar to a sparse tensor throws; `scale` adds one to the stored values.
-Tensor operator+(const Tensor& x, double y);
-Tensor operator-(const Tensor& x, double y);
-Tensor operator-(double x, const Tensor& y);
-Tensor operator*(const Tensor& x, double y);
+Tensor operator+(const Tensor& x, detail::Number y);
+Tensor operator-(const Tensor& x, detail::Number y);
+Tensor operator-(detail::Number x, const Tensor& y);
+Tensor operator*(const Tensor& x, detail::Number y);
 Tensor operator/(const Tensor& x, double y);
 Tensor operator/(double x, const Tensor& y);
-inline Tensor operator+(double x, const Tensor& y) { return y + x; }
-inline Tensor operator*(double x, const Tensor& y) { return y * x; }
+inline Tensor operator+(detail::Number x, const Tensor& y) { return y + x; }
+inline Tensor operator*(detail::Number x, const Tensor& y) { return y * x; }
 
 namespace detail {
 Tensor& update(Tensor& handle, const Tensor& value);

@@ -3,7 +3,7 @@
 
 #include "tulle/ops/capture.h"
 
-#include "tulle/autograd/tape.h"
+#include "tulle/autograd/hooks.h"
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
 #include "tulle/ops/convert.h"
@@ -23,7 +23,7 @@ CapturedStep::CapturedStep(Device device, std::function<Tensor()> step)
 CapturedStep::~CapturedStep() = default;
 
 Tensor CapturedStep::operator()() {
-  const NoTape own_tapes_only;
+  const autograd::OwnTapesOnly own_tapes_only;
   // A plain run first builds the plans, the optimiser's state and this thread's library handles.
   static std::atomic<uint64_t> threads = 0;
   thread_local const uint64_t thread = ++threads;  // The system reuses its own ids.
@@ -46,8 +46,7 @@ void feed(const Tensor& input, const Tensor& values) {
   require(!input.is_sparse() && input.is_contiguous(), "the input must be dense and contiguous");
   require(!values.is_sparse() && values.shape() == input.shape() && values.dtype() == input.dtype(),
           "the values are {}, which does not match", describe(values));
-  const Tensor source = detach(values).to(input.device());
-  updates::overwrite(input, source.storage() == input.storage() ? clone(source) : source);
+  updates::overwrite(input, detach(values).to(input.device()));
 }
 
 }  // namespace tulle

@@ -33,10 +33,10 @@ bool survives_in(DType dtype, double value) {
 }
 
 template <class F, Order order = Order::as_given>
-Tensor compare(std::string_view op, const Tensor& x, double y) {
+Tensor compare(std::string_view op, const Tensor& x, Number y) {
   const Call call(op, {{"x", x}});
   Tensor values = x.stored_values();
-  if (!survives_in(x.dtype(), y))
+  if (!(y.whole && x.dtype() == DType::i64) && !survives_in(x.dtype(), y.value))
     values = packed(values, is_complex(x.dtype()) ? DType::c128 : DType::f64);
   return x.with_stored_values(compare<F, order>(op, values, scalar_like(values, y)));
 }
@@ -69,12 +69,12 @@ Tensor operator>=(const Tensor& x, const Tensor& y) {
   return compare<LessEqual, kSwapped>(">=", x, y);
 }
 
-Tensor operator==(const Tensor& x, double y) { return compare<Equal>("==", x, y); }
-Tensor operator!=(const Tensor& x, double y) { return compare<NotEqual>("!=", x, y); }
-Tensor operator<(const Tensor& x, double y) { return compare<Less>("<", x, y); }
-Tensor operator<=(const Tensor& x, double y) { return compare<LessEqual>("<=", x, y); }
-Tensor operator>(const Tensor& x, double y) { return compare<Less, kSwapped>(">", x, y); }
-Tensor operator>=(const Tensor& x, double y) { return compare<LessEqual, kSwapped>(">=", x, y); }
+Tensor operator==(const Tensor& x, Number y) { return compare<Equal>("==", x, y); }
+Tensor operator!=(const Tensor& x, Number y) { return compare<NotEqual>("!=", x, y); }
+Tensor operator<(const Tensor& x, Number y) { return compare<Less>("<", x, y); }
+Tensor operator<=(const Tensor& x, Number y) { return compare<LessEqual>("<=", x, y); }
+Tensor operator>(const Tensor& x, Number y) { return compare<Less, kSwapped>(">", x, y); }
+Tensor operator>=(const Tensor& x, Number y) { return compare<LessEqual, kSwapped>(">=", x, y); }
 
 Tensor operator&&(const Tensor& x, const Tensor& y) {
   return logical<formulas::Minimum>("&&", x, y);
@@ -103,12 +103,12 @@ Tensor where(const Tensor& condition, const Tensor& x, const Tensor& y) {
   return out;
 }
 
-Tensor where(const Tensor& condition, const Tensor& x, double y) {
+Tensor where(const Tensor& condition, const Tensor& x, Number y) {
   const Call call("where", {{"condition", condition}, {"x", x}});
   return where(condition, x, scalar_like(x, y));
 }
 
-Tensor where(const Tensor& condition, double x, const Tensor& y) {
+Tensor where(const Tensor& condition, Number x, const Tensor& y) {
   const Call call("where", {{"condition", condition}, {"y", y}});
   return where(condition, scalar_like(y, x), y);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tulle/core/number.h"
 #include "tulle/core/tensor.h"
 
 // Comparisons and masks. Results have type bool. Two tensors must be dense, and broadcast; a sparse
@@ -14,19 +15,19 @@ Tensor operator<=(const Tensor& x, const Tensor& y);
 Tensor operator>(const Tensor& x, const Tensor& y);
 Tensor operator>=(const Tensor& x, const Tensor& y);
 
-Tensor operator==(const Tensor& x, double y);
-Tensor operator!=(const Tensor& x, double y);
-Tensor operator<(const Tensor& x, double y);
-Tensor operator<=(const Tensor& x, double y);
-Tensor operator>(const Tensor& x, double y);
-Tensor operator>=(const Tensor& x, double y);
+Tensor operator==(const Tensor& x, detail::Number y);
+Tensor operator!=(const Tensor& x, detail::Number y);
+Tensor operator<(const Tensor& x, detail::Number y);
+Tensor operator<=(const Tensor& x, detail::Number y);
+Tensor operator>(const Tensor& x, detail::Number y);
+Tensor operator>=(const Tensor& x, detail::Number y);
 
-inline Tensor operator==(double x, const Tensor& y) { return y == x; }
-inline Tensor operator!=(double x, const Tensor& y) { return y != x; }
-inline Tensor operator<(double x, const Tensor& y) { return y > x; }
-inline Tensor operator<=(double x, const Tensor& y) { return y >= x; }
-inline Tensor operator>(double x, const Tensor& y) { return y < x; }
-inline Tensor operator>=(double x, const Tensor& y) { return y <= x; }
+inline Tensor operator==(detail::Number x, const Tensor& y) { return y == x; }
+inline Tensor operator!=(detail::Number x, const Tensor& y) { return y != x; }
+inline Tensor operator<(detail::Number x, const Tensor& y) { return y > x; }
+inline Tensor operator<=(detail::Number x, const Tensor& y) { return y >= x; }
+inline Tensor operator>(detail::Number x, const Tensor& y) { return y < x; }
+inline Tensor operator>=(detail::Number x, const Tensor& y) { return y <= x; }
 
 /// Elementwise, on bool tensors.
 Tensor operator&&(const Tensor& x, const Tensor& y);
@@ -35,7 +36,7 @@ Tensor operator!(const Tensor& x);
 
 /// `x` where the bool `condition` holds, and `y` elsewhere. All are dense, and broadcast.
 Tensor where(const Tensor& condition, const Tensor& x, const Tensor& y);
-Tensor where(const Tensor& condition, const Tensor& x, double y);
-Tensor where(const Tensor& condition, double x, const Tensor& y);
+Tensor where(const Tensor& condition, const Tensor& x, detail::Number y);
+Tensor where(const Tensor& condition, detail::Number x, const Tensor& y);
 
 }  // namespace tulle

@@ -11,6 +11,7 @@ using namespace internal;
 Tensor cast(const Tensor& x, DType dtype) {
   const Call call("cast", {{"x", x}});
   if (x.dtype() == dtype) return x;
+  require_fits(x, dtype);
   Tensor out = packed(x, dtype);
   record(out, {x},
          [from = x.dtype()](const Tensor& dout, Grads grads) { *grads[0] = cast(dout, from); });

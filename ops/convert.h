@@ -6,7 +6,8 @@
 namespace tulle {
 
 /// The values in another type. Differentiable between float and complex types. A complex number
-/// gives its real part. A float is truncated, and saturates if an integer cannot hold it.
+/// gives its real part. A float is truncated, and saturates if an integer cannot hold it. An
+/// i64 that i32 cannot hold throws.
 Tensor cast(const Tensor& x, DType dtype);
 
 /// A sparse tensor whose crows(), cols() and indices() are i32 or i64. Throws if they do not fit.

@@ -1,6 +1,7 @@
 #include "tulle/ops/create.h"
 
 #include "tulle/core/plans/arrays.h"
+#include "tulle/ops/arithmetic.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/internal/support.h"
 
@@ -14,11 +15,15 @@ Tensor empty(const Shape& shape, DType dtype, Device device) {
   return Tensor::allocate(shape, dtype, device);
 }
 
-Tensor full(const Shape& shape, double value, DType dtype, Device device) {
+Tensor full(const Shape& shape, Number value, DType dtype, Device device) {
   const Call call("full");
-  require(can_hold(dtype, value), "type {} cannot hold {}", dtype, value);
+  if (value.whole && dtype == DType::i64) {
+    const int64_t last_bits = *value.whole & 0xffffffff;  // A double holds each half exactly.
+    return full(shape, static_cast<double>(*value.whole - last_bits), dtype, device) + last_bits;
+  }
+  require(can_hold(dtype, value.value), "type {} cannot hold {}", dtype, value.value);
   ensure_installed();
-  return primitives::filled(shape, value, dtype, device);
+  return primitives::filled(shape, value.value, dtype, device);
 }
 
 Tensor zeros(const Shape& shape, DType dtype, Device device) {
@@ -31,7 +36,7 @@ Tensor ones(const Shape& shape, DType dtype, Device device) {
   return full(shape, 1, dtype, device);
 }
 
-Tensor full_like(const Tensor& x, double value) {
+Tensor full_like(const Tensor& x, Number value) {
   const Call call("full_like", {{"x", x}});
   return x.with_stored_values(full(x.stored_values().shape(), value, x.dtype(), x.device()));
 }

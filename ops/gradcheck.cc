@@ -115,7 +115,7 @@ GradcheckResult gradcheck(const Function& function, const Tensors& inputs,
     require(!is_inexact(x.dtype()) || real_type(x.dtype()) == DType::f64,
             "finite differences need f64 or c128");
   }
-  const NoTape own_tapes_only;
+  const autograd::OwnTapesOnly own_tapes_only;
   Generator generator;
   // The weights on the result are an input too, which checks the backward pass in its own gradient.
   Tensors all = inputs;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "tulle/core/plans/select.h"
+#include "tulle/core/temporaries.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/internal/grouping.h"
@@ -30,7 +31,7 @@ Tensor add_at(const Tensor& x, int dim, const Tensor& index, const Tensor& sourc
           dim);
   const Tensor sums =
       scatter_along(source, dim, checked_indices(index), x.size(dim), Targets::may_repeat);
-  return x + sums.give_up();
+  return x + Temporaries::give_up(sums);
 }
 
 Tensor rank_rows(const Tensor& x, int64_t k, Ranking ranking, const Pattern* excluded) {
@@ -72,7 +73,13 @@ Tensor embedding(const Tensor& table, const Tensor& ids) {
   const Tensor rows = index_select(table.is_parameter() ? detach(table) : table, 0, list);
   if (table.is_parameter()) {
     record(rows, {table}, [list, shape = table.shape()](const Tensor& dout, Grads grads) {
-      *grads[0] = coo(shape, unsqueeze(list, 0), dout);
+      const auto join = [shape](std::span<const Patch> patches) {
+        const auto [values, places] = joined(patches);
+        return coo(shape, unsqueeze(places, 0), values);
+      };
+      GradientSum::add_patch(
+          grads,
+          {.kind = Patch::Kind::rows, .dim = 0, .values = dout, .index = list, .join = join});
     });
   }
   return reshape(rows, join_shapes(ids.shape(), {table.size(1)}));

@@ -1,11 +1,14 @@
 #include "tulle/ops/losses.h"
 
+#include <cmath>
+#include <limits>
+
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/compare.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/indexing.h"
-#include "tulle/ops/internal/support.h"
+#include "tulle/ops/internal/map.h"
 #include "tulle/ops/matmul.h"
 #include "tulle/ops/reduce.h"
 #include "tulle/ops/reshape.h"
@@ -32,6 +35,23 @@ Tensor row_losses(const Tensor& logits, const Tensor& labels) {
     *grads[0] = cast(error * unsqueeze(dout, 1), logits.dtype());
   });
   return losses;
+}
+
+// A GPU reports a bad target as it does a bad label, when it is next waited for.
+void check_chances(const Tensor& targets) {
+  if (targets.numel() == 0) return;
+  const Tensor least = min(detach(targets));
+  const Tensor most = max(detach(targets));
+  if (targets.device().is_cpu()) {
+    const auto worst = (least.item<double>() >= 0 ? most : least).item<double>();
+    require(!(worst < 0 || worst > 1),
+            "a target is {}; each must be from 0 to 1, so leave out the rows that have no label",
+            worst);
+    return;
+  }
+  const Tensor label = where(least < 0, -1, where(most > 1, 2, zeros_like(most)));
+  dispatch(kCrossEntropy, zeros({1, 2}, DType::f32, targets.device()),
+           cast(label, DType::i64).view({1}));
 }
 
 void require_alike(const Tensor& x, const Tensor& targets) {
@@ -63,7 +83,10 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& labels,
           "the class weights are {}; there must be one for each class",
           describe(options.class_weights));
   const Tensor weights = index_select(widened(options.class_weights), 0, classes);
-  return cast(dot(losses, weights) / sum(weights), logits.dtype());
+  // A class with no weight costs nothing, even where its logit is -inf.
+  const Tensor counted =
+      where(weights == 0 && losses == std::numeric_limits<double>::infinity(), 0, losses);
+  return cast(dot(counted, weights / sum(weights)), logits.dtype());
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targets,
@@ -71,17 +94,28 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   const Call call("binary_cross_entropy_with_logits", {{"logits", logits}, {"targets", targets}});
   require_alike(logits, targets);
   const Tensor x = widened(logits);
-  const Tensor negative = 1 - widened(targets);
-  Tensor log_likelihood = log_sigmoid(x);
+  const Tensor chances = widened(targets);
+  check_chances(chances);
+  const Tensor no = 1 - chances;
+  Tensor yes = chances;
   if (positive_weight.defined()) {
     require_dense(positive_weight);
     require_same_type(logits, positive_weight);
     require(broadcast_shapes(positive_weight.shape(), x.shape()) == x.shape(),
             "the positive weight is {}, which does not broadcast to the logits",
             describe(positive_weight));
-    log_likelihood = log_likelihood * (negative + widened(positive_weight) * widened(targets));
+    yes = chances * widened(positive_weight);
   }
-  return cast(mean(negative * x - log_likelihood), logits.dtype());
+  const Tensor losses = evaluate<formulas::BinaryLoss>(x, no, yes);
+  record(losses, {x, no, yes}, [x, no, yes](const Tensor& dout, Grads grads) {
+    if (grads[0]) {
+      *grads[0] = dout * (grads.differentiable() ? no * sigmoid(x) - yes * sigmoid(-x)
+                                                 : evaluate<formulas::BinaryLossSlope>(x, no, yes));
+    }
+    if (grads[1]) *grads[1] = dout * softplus(x);
+    if (grads[2]) *grads[2] = dout * softplus(-x);
+  });
+  return cast(mean(losses), logits.dtype());
 }
 
 Tensor mean_squared_error(const Tensor& x, const Tensor& targets) {
@@ -89,10 +123,16 @@ Tensor mean_squared_error(const Tensor& x, const Tensor& targets) {
   require_alike(x, targets);
   // As a dot product, the squares are never stored.
   const Tensor error = reshape(widened(x) - widened(targets), {x.numel()});
-  const Tensor total = dispatch(kDot, error, error);
-  record(total, {error},
-         [error](const Tensor& dout, Grads grads) { *grads[0] = error * (2 * dout); });
-  return cast(total / static_cast<double>(x.numel()), x.dtype());
+  const auto count = static_cast<double>(x.numel());
+  // The mean may fit where the sum does not. A GPU is not asked, and so not waited for.
+  Tensor loss = x.device().is_cpu() ? dispatch(kDot, error, error) / count : Tensor();
+  if (!loss.defined() || std::isinf(loss.item<double>())) {
+    loss = cast(square(cast(norm(detach(error)), DType::f64)) / count, error.dtype());
+  }
+  record(loss, {error}, [error, count](const Tensor& dout, Grads grads) {
+    *grads[0] = error * (dout * (2 / count));
+  });
+  return cast(loss, x.dtype());
 }
 
 }  // namespace tulle

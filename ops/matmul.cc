@@ -2,6 +2,7 @@
 
 #include "tulle/core/plans/reindex.h"
 #include "tulle/core/plans/select.h"
+#include "tulle/core/temporaries.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
@@ -153,7 +154,7 @@ Tensor addmm(const Tensor& input, const Tensor& x, const Tensor& y, double beta,
     const auto wide = [](const Tensor& t) { return t.dtype() == DType::f16 ? widened(t) : t; };
     const Tensor addend = wide(beta == 0 ? zeros_from(input) : input);
     const Tensor product = times(matmul(wide(x), wide(y)), alpha);
-    return cast(product.give_up() + times(addend, beta), x.dtype());
+    return cast(Temporaries::give_up(product) + times(addend, beta), x.dtype());
   }
 
   const Blend blend = {alpha, beta};

@@ -33,7 +33,7 @@ Positions largest(const Tensor& sizes, int64_t count) {
   const int64_t total = sizes.numel();
   if (count == 0) return Positions(0);
   const Tensor scratch = clone(sizes);
-  auto* ranked = scratch.mutable_data<double>();
+  auto* ranked = scratch.mutable_data<double>(kOwn);
   std::nth_element(ranked, ranked + count - 1, ranked + total, std::greater());
   const double cut = ranked[count - 1];
   const auto* size = sizes.data<double>();

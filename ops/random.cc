@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "tulle/core/temporaries.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/internal/bit_mask.h"
 #include "tulle/ops/internal/map.h"
@@ -56,16 +57,14 @@ Tensor Generator::randint(int64_t low, int64_t high, const Shape& shape, Device 
   require(low < high, "the range from {} up to {} is empty", low, high);
   const Tensor steps =
       uniform(shape, DType::i64, device, static_cast<uint64_t>(high) - static_cast<uint64_t>(low));
-  const int64_t last_bits = low & 0xffffffff;  // A double holds each half exactly.
-  return low == 0 ? steps
-                  : steps + static_cast<double>(last_bits) + static_cast<double>(low - last_bits);
+  return low == 0 ? steps : steps + low;
 }
 
 Tensor Generator::randperm(int64_t count, Device device) {
   const Call call("randperm");
   const Tensor order = arange(count);
   const Tensor draws = uniform({count}, DType::f64, Device::cpu());
-  auto* places = order.mutable_data<int64_t>();
+  auto* places = order.mutable_data<int64_t>(kOwn);
   const auto* fractions = draws.data<double>();
   for (int64_t i = count - 1; i > 0; --i) {
     std::swap(places[i], places[static_cast<int64_t>(fractions[i] * static_cast<double>(i + 1))]);
@@ -80,13 +79,13 @@ Tensor Generator::dropout(Tensor x, double p, Mode mode) {
   if (mode == Mode::infer || p == 0) return operand;
   require_float(operand);
   return on_values(operand, [&](const Tensor& values) {
-    return BitMask::draw(values, next_key(), p)(values.give_up());
+    return BitMask::draw(values, next_key(), p)(Temporaries::give_up(values));
   });
 }
 
 Generator& default_generator() {
-  static Generator generator;
-  return generator;
+  static auto* const generator = new Generator;  // Other threads may draw while the process exits.
+  return *generator;
 }
 
 }  // namespace tulle

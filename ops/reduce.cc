@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "tulle/core/function_ref.h"
+#include "tulle/core/temporaries.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/compare.h"
 #include "tulle/ops/convert.h"
@@ -64,10 +65,16 @@ Tensor group_logsumexp(const Tensor& x, const Grouping& groups) {
 }
 
 Tensor group_length(const Tensor& x, const Grouping& groups) {
-  const Tensor constant = detach(x);
-  Tensor out = sqrt(groups.sum(real(constant * conj(constant))));
+  Tensor out = groups.reduce(kLength, is_complex(x.dtype()) ? abs(detach(x)) : x);
   record(out, {x}, [groups, x, out](const Tensor& dout, Grads grads) {
-    *grads[0] = x * groups.spread(cast(dout / where(out == 0, kInfinity, out), x.dtype()));
+    // The direction comes first, since 1 / length may be out of range.
+    const auto spread = [&](const Tensor& reduced) {
+      return groups.spread(cast(reduced, x.dtype()));
+    };
+    const Tensor is_zero = out == 0;
+    const Tensor direction = x / spread(where(is_zero, 1, out));
+    if (!grads.differentiable()) Temporaries::give_up(direction);
+    *grads[0] = direction * spread(where(is_zero, 0, dout));
   });
   return out;
 }

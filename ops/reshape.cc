@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "tulle/core/plans/reindex.h"
 #include "tulle/core/plans/select.h"
 #include "tulle/ops/create.h"
-#include "tulle/ops/internal/support.h"
+#include "tulle/ops/internal/map.h"
 #include "tulle/ops/unary.h"
 
 namespace tulle {
@@ -26,7 +27,7 @@ Tensor dense_transpose(const Tensor& x, const std::vector<int64_t>& order) {
     inverse[order[dim]] = static_cast<int64_t>(dim);
   }
   Tensor out = x.view(std::move(shape), std::move(strides));
-  record(out, {x}, [inverse](const Tensor& dout, Grads grads) {
+  autograd::record_view(out, x, [inverse](const Tensor& dout, Grads grads) {
     *grads[0] = dense_transpose(dout, inverse);
   });
   return out;
@@ -63,19 +64,36 @@ struct Range {
 
 Tensor dense_slice(const Tensor& x, Range range);
 
-// The adjoint of a slice: zeros of `shape`, with `part` in its place.
-Tensor padded(const Tensor& part, const Shape& shape, Range range) {
-  Tensor out = zeros(shape, part.dtype(), part.device());
-  dispatch(kCopy, part, range.view_of(out));
-  record(out, {part},
-         [range](const Tensor& dout, Grads grads) { *grads[0] = dense_slice(dout, range); });
+// The adjoint of slices: zeros of `shape`, with each patch added in its place.
+Tensor padded(std::span<const Patch> patches, const Shape& shape) {
+  std::vector<Tensor> parts;
+  std::vector<Range> ranges;
+  Tensor out = zeros(shape, patches[0].values.dtype(), patches[0].values.device());
+  for (const Patch& patch : patches) {
+    const Tensor& part = parts.emplace_back(patch.values);
+    const Tensor place =
+        ranges.emplace_back(patch.dim, patch.range[0], part.size(patch.dim), patch.range[1])
+            .view_of(out);
+    dispatch(kCopy, parts.size() == 1 ? part : evaluate<formulas::Add>(place, part), place);
+  }
+  record_many(out, parts, [ranges](const Tensor& dout, Grads grads) {
+    for (const auto [i, range] : std::views::enumerate(ranges)) {
+      if (grads[i]) *grads[i] = dense_slice(dout, range);
+    }
+  });
   return out;
 }
 
 Tensor dense_slice(const Tensor& x, Range range) {
   Tensor out = range.view_of(x);
-  record(out, {x}, [shape = x.shape(), range](const Tensor& dout, Grads grads) {
-    *grads[0] = padded(dout, shape, range);
+  autograd::record_view(out, x, [shape = x.shape(), range](const Tensor& dout, Grads grads) {
+    GradientSum::add_patch(grads, {.kind = Patch::Kind::range,
+                                   .dim = range.dim,
+                                   .values = dout,
+                                   .range = {range.start, range.step},
+                                   .join = [shape](std::span<const Patch> patches) {
+                                     return padded(patches, shape);
+                                   }});
   });
   return out;
 }
@@ -91,7 +109,7 @@ Tensor transpose(const Tensor& x, const std::vector<int64_t>& order) {
   std::iota(all.begin(), all.end(), 0);
   require(std::ranges::is_permutation(dims, all), "{} is not a permutation of the {} dimensions",
           order, x.rank());
-  if (!x.is_sparse()) return dense_transpose(x, dims);
+  if (!x.is_sparse() || std::ranges::is_sorted(dims)) return dense_transpose(x, dims);
 
   const std::vector<int64_t> sparse_order = subshape(dims, 0, x.sparse_dim());
   require(std::ranges::max(sparse_order) < x.sparse_dim(),
@@ -100,9 +118,10 @@ Tensor transpose(const Tensor& x, const std::vector<int64_t>& order) {
   for (int dim = x.sparse_dim(); dim < x.rank(); ++dim)
     value_order.push_back(dims[dim] - x.sparse_dim() + 1);
   const plans::Selection plan = plans::permute(x.pattern(), sparse_order);
-  return Structure::of(x)
-      .on(plan.pattern)
-      .with_values(dense_transpose(selected(x.values(), plan, Targets::distinct), value_order));
+  const Tensor moved = select_entries(x, plan);
+  return std::ranges::is_sorted(value_order)
+             ? moved
+             : moved.with_values(dense_transpose(moved.values(), value_order));
 }
 
 Tensor transpose(const Tensor& x) {
@@ -137,8 +156,9 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
     return on_pattern(x, plans::reshape(x.pattern(), target));
   }
   Tensor out = primitives::reshaped(x, std::move(target));
-  record(out, {x},
-         [from = x.shape()](const Tensor& dout, Grads grads) { *grads[0] = reshape(dout, from); });
+  autograd::record_view(out, x, [from = x.shape()](const Tensor& dout, Grads grads) {
+    *grads[0] = reshape(dout, from);
+  });
   return out;
 }
 
@@ -170,8 +190,9 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
         repeated.values(), join_shapes({repeated.nnz()}, subshape(shape, sparse_dim, rank))));
   }
   Tensor out = x.view(shape, broadcast_strides(x.shape(), x.strides(), shape));
-  record(out, {x},
-         [from = x.shape()](const Tensor& dout, Grads grads) { *grads[0] = sum_to(dout, from); });
+  autograd::record_view(out, x, [from = x.shape()](const Tensor& dout, Grads grads) {
+    *grads[0] = sum_to(dout, from);
+  });
   return out;
 }
 
@@ -188,7 +209,8 @@ Tensor slice(const Tensor& x, int dim, int64_t start, int64_t stop, int64_t step
   if (length <= 1) step = 1;  // It no longer matters, and a huge one would overflow a stride.
   if (!x.is_sparse()) return dense_slice(x, {dim, first, length, step});
   if (dim >= x.sparse_dim()) {
-    return x.with_values(dense_slice(x.values(), {dim - x.sparse_dim() + 1, first, length, step}));
+    return apart_from(
+        x, x.with_values(dense_slice(x.values(), {dim - x.sparse_dim() + 1, first, length, step})));
   }
   return select_entries(x, plans::slice(x.pattern(), dim, first, length, step));
 }

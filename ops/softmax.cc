@@ -22,7 +22,8 @@ Tensor softmax_along(const Tensor& x, std::optional<int> along, Softmax kind) {
   }
   const plans::Selection by_rows =
       plans::permute(x.pattern(), subshape(order_with_last(x, dim), 0, x.sparse_dim()));
-  Tensor rows = select_entries(x, by_rows);
+  Tensor rows =
+      by_rows.sources.defined() ? select_entries(x, by_rows) : on_pattern(x, by_rows.pattern);
   if (rows.pattern()->is_hypersparse()) {
     rows = on_pattern(rows, plans::without_empty_rows(rows.pattern()));
   }

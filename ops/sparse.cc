@@ -6,6 +6,7 @@
 #include "tulle/core/plans/reindex.h"
 #include "tulle/core/plans/select.h"
 #include "tulle/ops/compare.h"
+#include "tulle/ops/convert.h"
 #include "tulle/ops/internal/support.h"
 #include "tulle/ops/reduce.h"
 #include "tulle/ops/reshape.h"
@@ -21,7 +22,8 @@ Tensor assemble(const plans::Placement& plan, int64_t listed, Layout layout, DTy
   require(values.size(0) == listed, "{} entries are listed, but {} values are given", listed,
           values.size(0));
   const Targets targets = plan.pattern->nnz() == listed ? Targets::distinct : Targets::may_repeat;
-  return Structure{plan.pattern, layout, index_dtype}.with_values(placed(values, plan, targets));
+  return Structure{plan.pattern, layout, index_dtype}.with_values(
+      apart_from(values, placed(values, plan, targets)));
 }
 
 // What is left of a shape without the dimensions of one value.
@@ -153,7 +155,7 @@ Tensor mask_as(const Tensor& x, const Tensor& mask) {
     const plans::Intersection common = plans::intersect(x.pattern(), mask.pattern());
     const Tensor values = selected(x.values(), common.x, Targets::distinct);
     return structure.with_values(
-        placed(values, {mask.pattern(), common.y.sources}, Targets::distinct));
+        apart_from(x, placed(values, {mask.pattern(), common.y.sources}, Targets::distinct)));
   }
   require(broadcast_shapes(x.shape(), mask.shape()) == mask.shape(),
           "x does not broadcast to the mask's shape");
@@ -184,7 +186,7 @@ Tensor diag(const Tensor& vector) {
   check_sparse_shape({size, size});
   const Coordinates places = plans::generate<int32_t>(size, [](int64_t i) { return i; });
   const PatternPtr pattern = Pattern::from_sorted_coordinates({size, size}, {places, places});
-  return Structure{pattern, Layout::csr, DType::i64}.with_values(vector);
+  return Structure{pattern, Layout::csr, DType::i64}.with_values(clone(vector));
 }
 
 Tensor diagonal(const Tensor& matrix) {
@@ -196,8 +198,8 @@ Tensor diagonal(const Tensor& matrix) {
   }
   const int64_t step = matrix.size(1) + 1;
   const int64_t length = std::min(matrix.size(0), matrix.size(1));
-  return slice(reshape(matrix, {matrix.numel()}), 0, 0, std::min(length * step, matrix.numel()),
-               step);
+  return clone(slice(reshape(matrix, {matrix.numel()}), 0, 0,
+                     std::min(length * step, matrix.numel()), step));
 }
 
 }  // namespace tulle

@@ -1,9 +1,14 @@
 #include "tulle/ops/standardize.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/convert.h"
+#include "tulle/ops/create.h"
 #include "tulle/ops/internal/support.h"
 #include "tulle/ops/reduce.h"
+#include "tulle/ops/reshape.h"
 #include "tulle/ops/unary.h"
 
 namespace tulle {
@@ -27,10 +32,14 @@ Tensor standardize(const Tensor& x, double eps) {
     const auto average = [](const Tensor& t) { return mean(t, -1, /*keep_dim=*/true); };
     const Tensor wide = widened(x);
     const Tensor g = widened(dout);
-    const Tensor centred = wide - average(wide);
-    const Tensor variance = average(square(centred)) + eps;
-    *grads[0] = cast((g - average(g) - centred * average(g * centred) / variance) / sqrt(variance),
-                     x.dtype());
+    const Tensor standard = standardize(wide, eps);
+    // sqrt(variance + eps) as a norm, which does not overflow.
+    const Tensor first = detach(slice(wide, -1, 0, std::min<int64_t>(1, rows[1])));
+    const Tensor shifted = wide - first;
+    const Tensor terms = (shifted - average(shifted)) / std::sqrt(static_cast<double>(rows[1]));
+    const Tensor deviation =
+        norm(concat({terms, full_like(first, std::sqrt(eps))}, -1), 2, -1, /*keep_dim=*/true);
+    *grads[0] = cast((g - average(g) - standard * average(g * standard)) / deviation, x.dtype());
   });
   return out;
 }

@@ -36,6 +36,7 @@ MemoryStats memory_stats(Device device) {
 
 void trim_memory(Device device) {
   const Call call("trim_memory");
+  PlanCache::drop_spares();
   installed_runtime(device).trim(device);
 }
 

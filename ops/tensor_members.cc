@@ -23,9 +23,10 @@ Tensor Tensor::values() const {
   const Call call("values", {{"x", *this}});
   require(is_sparse(), "only a sparse tensor has values");
   Tensor out = stored_values();
-  record(out, {*this}, [structure = Structure::of(*this)](const Tensor& dout, Grads grads) {
-    *grads[0] = structure.with_values(dout);
-  });
+  autograd::record_view(out, *this,
+                        [structure = Structure::of(*this)](const Tensor& dout, Grads grads) {
+                          *grads[0] = structure.with_values(dout);
+                        });
   return out;
 }
 
@@ -73,6 +74,7 @@ Tensor Tensor::to(Device target) const {
 Tensor Tensor::on_host(std::string_view op, DType wanted) const {
   const Call call(op, {{"x", *this}});
   require_dense(*this);
+  require_fits(*this, wanted);
   return packed(device().is_cpu() ? *this : transfer(packed(*this), Device::cpu()), wanted);
 }
 

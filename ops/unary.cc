@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "tulle/core/temporaries.h"
 #include "tulle/ops/internal/bit_mask.h"
 #include "tulle/ops/internal/map.h"
 
@@ -46,8 +47,8 @@ Tensor relu(Tensor x) {
   const Call call("relu", {{"x", operand}});
   return on_values(operand, [](const Tensor& values) {
     if (kFloatTypes.contains(values.dtype()) && needs_gradient(values))
-      return BitMask::rectify(values.give_up());
-    Tensor out = evaluate<formulas::Relu>(values.give_up());
+      return BitMask::rectify(Temporaries::give_up(values));
+    Tensor out = evaluate<formulas::Relu>(Temporaries::give_up(values));
     inspect(out);
     return out;
   });
@@ -63,9 +64,17 @@ Tensor sign(const Tensor& x) {
   });
 }
 
-Tensor clamp(const Tensor& x, double low, double high) {
+Tensor clamp(const Tensor& x, Number least, Number most) {
+  const double low = least.value;
+  const double high = most.value;
   const Call call("clamp", {{"x", x}});
   require(low <= high, "the bounds {} and {} are not in order", low, high);
+  if ((least.whole || most.whole) && x.dtype() == DType::i64) {
+    return on_values(x, [&](Tensor values) {
+      if (least.whole || low >= -0x1p63) values = maximum(values, scalar_like(x, least));
+      return most.whole || high < 0x1p63 ? minimum(values, scalar_like(x, most)) : values;
+    });
+  }
   // A whole bound beyond an integer type's range is fine, as long as it cannot be the result.
   require_holds(x, low == std::trunc(low) ? std::max(low, 0.0) : low);
   require_holds(x, high == std::trunc(high) ? std::min(high, 0.0) : high);

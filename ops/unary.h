@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "tulle/core/number.h"
 #include "tulle/core/tensor.h"
 
 // Elementwise functions. On a sparse tensor they act on the stored values alone and keep the
@@ -55,7 +56,7 @@ inline Tensor log_sigmoid(Tensor x) { return detail::apply_formula("log_sigmoid"
 Tensor relu(Tensor x);
 inline Tensor relu6(Tensor x) { return detail::apply_formula("relu6", x); }
 /// A bound may be infinite.
-Tensor clamp(const Tensor& x, double low, double high);
+Tensor clamp(const Tensor& x, detail::Number low, detail::Number high);
 
 // For all numbers.
 inline Tensor neg(Tensor x) { return detail::apply_formula("neg", x); }

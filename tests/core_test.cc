@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <format>
 #include <sstream>
 #include <thread>
 
@@ -113,6 +114,15 @@ TEST(Allocator, ReusesBlocksWithinACapAndCanBeTrimmed) {
   }
   trim_memory();
   EXPECT_EQ(memory_stats().cached, 0U);
+}
+
+TEST(Printing, TheStandardLibraryGivesWhatFmtDoes) {
+  const Tensor x = identity(2);
+  EXPECT_EQ(std::format("{}", x), fmt::format("{}", x));
+  EXPECT_EQ(std::format("{:>4} {} {} {}", x.dtype(), x.layout(), Device::cuda(1), Backend::cpu),
+            " f32 csr cuda:1 cpu");
+  const Profiler profiler(Device::cpu());
+  EXPECT_EQ(std::format("{}", profiler), fmt::format("{}", profiler));
 }
 
 TEST(ParallelFor, CoversTheRangeOnceAndRethrows) {

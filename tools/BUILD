@@ -48,6 +48,7 @@ BUNDLED = [
     "//tests:huge_test",
     "//tests:math_test",
     "//tests:table_test",
+    "//tests/promises:promises_test",
     "//tests/scaling:sampling_test",
     "//tests/tools:tools_test",
 ]

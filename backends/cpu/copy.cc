@@ -86,13 +86,13 @@ void Copy(CpuContext&, const Tensor& from, const Tensor& to) {
   const Converter converter = best_target().converter(from.dtype(), to.dtype());
   parallel_for(to.numel(), 2 * kGrain, [&](int64_t begin, int64_t end) {
     converter(source.data<std::byte>() + begin * size_of(from.dtype()),
-              to.mutable_data<std::byte>() + begin * size_of(to.dtype()), end - begin);
+              to.mutable_data<std::byte>(kOwn) + begin * size_of(to.dtype()), end - begin);
   });
 }
 
 void Fill(CpuContext&, const Tensor& out, double value) {
   visit<kAllTypes>(out.dtype(), [&]<class T>() {
-    T* data = out.mutable_data<T>();
+    T* data = out.mutable_data<T>(kOwn);
     parallel_for(out.numel(), 4 * kGrain, [&](int64_t begin, int64_t end) {
       std::fill(data + begin, data + end, convert<T>(value));
     });

@@ -7,6 +7,20 @@ namespace {
 
 template <class T>
 void multiply(const GemmBlock<T>& block) {
+  // A long sum is taken by halves, which does not drift.
+  constexpr int64_t kDeepest = 4096;
+  if (block.k > kDeepest) {
+    const auto [x, y, out, out_stride, m, n, k] = block;
+    const Tensor second = Tensor::allocate({m, n}, kDTypeOf<T>);
+    T* terms = second.mutable_data<T>(kOwn);
+    const int64_t half = k / 128 * 64;
+    multiply<T>({x, y, out, out_stride, m, n, half});
+    multiply<T>({x.from(0, half), y.from(half, 0), terms, n, m, n, k - half});
+    for (int64_t row = 0; row < m; ++row) {
+      for (int64_t i = 0; i < n; ++i) out[row * out_stride + i] += terms[row * n + i];
+    }
+    return;
+  }
   if constexpr (std::is_same_v<T, float>) {
     if (best_target().thin_f32(block)) return;
   } else if constexpr (std::is_same_v<T, double>) {
@@ -26,7 +40,7 @@ void multiply_in_parallel(const GemmBlock<T>& whole) {
     // The gradient of a weight: a small result, of which each thread sums its own copy.
     const Partition partition(k, std::max<int64_t>(64, grain_of(m * n)));
     const Tensor others = Tensor::allocate({partition.parts() - 1, m, n}, kDTypeOf<T>);
-    T* copies = others.mutable_data<T>();
+    T* copies = others.mutable_data<T>(kOwn);
     partition.run([&](int64_t part, int64_t begin, int64_t end) {
       T* to = part == 0 ? out : copies + (part - 1) * m * n;
       multiply<T>({x.from(0, begin), y.from(begin, 0), to, n, m, n, end - begin});
@@ -73,7 +87,7 @@ Tensor Gemm(CpuContext&, const Tensor& x, const Tensor& y) {
     parallel_for(batch, grain, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         multiply_in_parallel<T>({matrix_of<T>(left, i), matrix_of<T>(right, i),
-                                 out.mutable_data<T>() + i * m * n, n, m, n, k});
+                                 out.mutable_data<T>(kOwn) + i * m * n, n, m, n, k});
       }
     });
   });

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "tulle/backends/cpu/kernels.h"
+#include "tulle/backends/formulas.h"
 #include "tulle/backends/primitives.h"
 #include "tulle/backends/scalar.h"
 #include "tulle/core/check.h"
@@ -110,6 +111,23 @@ Tensor Gather(CpuContext&, const Tensor& x, const Tensor& index) {
   return out;
 }
 
+// The most terms that any one place gets.
+int64_t most_repeats(const Indexing& indexing) {
+  const int64_t columns = indexing.by_row ? 1 : indexing.inner;
+  const Tensor counts = Tensor::allocate({indexing.size * columns}, DType::i32);
+  auto* count = counts.mutable_data<int32_t>(kOwn);
+  int64_t most = 0;
+  for (int64_t slab = 0; slab < (indexing.by_row ? 1 : indexing.outer); ++slab) {
+    std::fill_n(count, counts.numel(), 0);
+    const int64_t* places = indexing.places + slab * indexing.listed * columns;
+    for (int64_t row = 0; row < indexing.listed && most <= formulas::kLongestRun; ++row) {
+      for (int64_t j = 0; j < columns; ++j)
+        most = std::max<int64_t>(most, ++count[*places++ * columns + j]);
+    }
+  }
+  return most;
+}
+
 // Each output element gets its terms from one thread, in the order listed: no atomics, same bits.
 // That thread clears it first, which brings it into the right cache.
 template <class Term, class T>
@@ -165,13 +183,24 @@ Tensor ScatterAdd(CpuContext&, const Tensor& source, const Tensor& index, int64_
     put(indexing, source, out);
     return out;
   }
-  const Tensor sums = Tensor::allocate(shape, compute_type(source.dtype()));
+  // A place that gets very many terms would drift in f32.
+  const DType compute = compute_type(source.dtype());
+  if (widest_type(compute) != compute && indexing.listed > formulas::kLongestRun &&
+      most_repeats(indexing) > formulas::kLongestRun) {
+    const Tensor terms = packed(source, compute);
+    const Tensor sums = Tensor::allocate(shape, widest_type(compute));
+    visit<DTypes{DType::f32, DType::c64}>(compute, [&]<class T>() {
+      sum_rows(indexing, terms.data<T>(), sums.mutable_data<Widest<T>>(kOwn));
+    });
+    return packed(sums, source.dtype());
+  }
+  const Tensor sums = Tensor::allocate(shape, compute);
   if (source.dtype() == DType::bf16) {  // Which widens by a shift, at no cost.
-    sum_rows(indexing, source.data<BFloat16>(), sums.mutable_data<float>());
+    sum_rows(indexing, source.data<BFloat16>(), sums.mutable_data<float>(kOwn));
   } else {
     const Tensor terms = packed(source, sums.dtype());
     visit<compute_types(kAllTypes)>(terms.dtype(), [&]<class T>() {
-      sum_rows(indexing, terms.data<T>(), sums.mutable_data<T>());
+      sum_rows(indexing, terms.data<T>(), sums.mutable_data<T>(kOwn));
     });
   }
   return packed(sums, source.dtype());

@@ -53,7 +53,7 @@ const T* raw(const Tensor& x) {
 }
 template <class T>
 T* mutable_raw(const Tensor& x) {
-  return reinterpret_cast<T*>(x.mutable_data<std::byte>());
+  return reinterpret_cast<T*>(x.mutable_data<std::byte>(kOwn));
 }
 
 }  // namespace tulle::internal::cpu

@@ -6,6 +6,7 @@
 
 #include "tulle/backends/cpu/kernels.h"
 #include "tulle/backends/walk.h"
+#include "tulle/core/temporaries.h"
 
 namespace tulle::internal::cpu {
 namespace {
@@ -69,7 +70,7 @@ class Reader {
 Tensor map_blocks(BlockLoop loop, DType compute, Yields yields, const Tensor& x, const Tensor& y,
                   const Tensor& z, Constants constants) {
   Tensor out =
-      Tensor::reuse_or_allocate({&x, &y}, map_shape(x, y, z), result_type(yields, x.dtype()));
+      Temporaries::reuse_or_allocate({&x, &y}, map_shape(x, y, z), result_type(yields, x.dtype()));
   const int64_t count = out.numel();
   const int64_t value_bytes = size_of(compute);
   std::array<Tensor, 3> operands = {x, y, z};

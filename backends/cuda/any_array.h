@@ -9,7 +9,7 @@ namespace tulle::internal::cuda {
 class AnyArray {
  public:
   AnyArray() = default;
-  explicit AnyArray(const Tensor& x) : data_(x.mutable_data<std::byte>()), dtype_(x.dtype()) {}
+  explicit AnyArray(const Tensor& x) : data_(x.mutable_data<std::byte>(kOwn)), dtype_(x.dtype()) {}
 
   /// The tensor's type must be among `types`.
   template <class To, DTypes types>

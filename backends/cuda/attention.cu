@@ -79,18 +79,19 @@ void attention_weights(CudaContext& context, EntryPairs<T> pairs, const Scoring&
   const Extents rows = rows_of(scoring.pattern, out.device());
   const int64_t heads = out.size(1);
   const Constants slope = {scoring.factor};
-  for_each_team(context, rows.count * heads, team_for_columns(rows, out),
-                [=] TULLE_DEVICE(const Team& team, int64_t item) {
-                  const Column row(team, rows, heads, item);
-                  if (!is_dot)
-                    row.each([&](int64_t at) {
-                      scores.set(at, formulas::LeakyRelu::value(pairs.sum(at), slope));
-                    });
-                  const Exponentials<T> exponentials(row, scores);
-                  row.each([&](int64_t at) {
-                    scores.set(at, exp(scores[at] - exponentials.shift) / exponentials.sum);
-                  });
-                });
+  for_each_team(
+      context, rows.count * heads, team_for_columns(rows, out),
+      [=] TULLE_DEVICE(const Team& team, int64_t item) {
+        const Column row(team, rows, heads, item);
+        if (!is_dot)
+          row.each([&](int64_t at) {
+            scores.set(at, formulas::LeakyRelu::value(pairs.sum(at), slope));
+          });
+        const Exponentials<T> exponentials(row, scores);
+        row.each([&](int64_t at) {
+          scores.set(at, exp(formulas::below(scores[at], exponentials.shift)) / exponentials.sum);
+        });
+      });
 }
 
 template <class T>

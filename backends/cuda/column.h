@@ -1,6 +1,6 @@
 #pragma once
 
-#include <limits>
+#include <type_traits>
 
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/formulas.h"
@@ -9,23 +9,24 @@
 // Reductions over segments.
 namespace tulle::internal::cuda {
 
-struct Total {
-  static constexpr double kIdentity = 0;
-  template <class V>
-  TULLE_PORTABLE V operator()(V a, V b) const {
-    return a + b;
-  }
-};
+using Total = formulas::Summed;
 
 template <Ranking ranking>
-struct Extreme {
-  static constexpr double kIdentity =
-      (ranking == Ranking::largest ? -1 : 1) * std::numeric_limits<double>::infinity();
-  template <class V>
-  TULLE_PORTABLE V operator()(V a, V b) const {
-    return ranking == Ranking::largest ? formulas::larger(a, b) : formulas::smaller(a, b);
+using Extreme =
+    std::conditional_t<ranking == Ranking::largest, formulas::Largest, formulas::Smallest>;
+
+/// Combines `term(i)` over [begin, end), however many there are. Every lane gets the result.
+template <class Fold, class Term>
+TULLE_DEVICE auto fold_range(const Team& team, int64_t begin, int64_t end, const Term& term) {
+  using V = decltype(term(0));
+  const V identity(double{Fold::kIdentity});
+  formulas::Cascade<V, Fold> runs(identity);
+  for (; begin < end; begin += formulas::kLongestRun) {
+    const int64_t last = begin + formulas::kLongestRun < end ? begin + formulas::kLongestRun : end;
+    runs.add(team.fold(begin, last, identity, term, [](V a, V b) { return Fold::combine(a, b); }));
   }
-};
+  return runs.result();
+}
 
 /// One column of one segment of an [entries, width] array, and the team that works on it.
 class Column {
@@ -35,6 +36,8 @@ class Column {
 
   TULLE_DEVICE int64_t length() const { return extent_.length; }
 
+  TULLE_DEVICE int64_t offset(int64_t i) const { return (extent_.first + i) * width_ + column_; }
+
   /// `body` and `term` take the offset of an element.
   template <class Body>
   TULLE_DEVICE void each(const Body& body) const {
@@ -42,23 +45,10 @@ class Column {
   }
   template <class Fold, class Term>
   TULLE_DEVICE auto fold(const Term& term) const {
-    using V = decltype(term(0));
-    const V identity(double{Fold::kIdentity});
-    // In blocks, so that a long sum never adds a small term to a large total.
-    constexpr int64_t kBlock = 4096;
-    V result = identity;
-    for (int64_t first = 0; first < length(); first += kBlock) {
-      const int64_t last = first + kBlock < length() ? first + kBlock : length();
-      result = Fold()(
-          result,
-          team_.fold(first, last, identity, [&](int64_t i) { return term(offset(i)); }, Fold()));
-    }
-    return result;
+    return fold_range<Fold>(team_, 0, length(), [&](int64_t i) { return term(offset(i)); });
   }
 
  private:
-  TULLE_DEVICE int64_t offset(int64_t i) const { return (extent_.first + i) * width_ + column_; }
-
   const Team& team_;
   Extent extent_;
   int64_t width_;
@@ -76,9 +66,9 @@ inline int team_for_columns(const Extents& extents, const Tensor& x) {
 template <class T>
 struct Exponentials {
   TULLE_DEVICE Exponentials(const Column& column, Array<T> x)
-      : shift(column.fold<Extreme<Ranking::largest>>([&](int64_t at) { return x[at]; })) {
-    shift = where(magnitude(shift) == std::numeric_limits<double>::infinity(), 0, shift);
-    sum = column.fold<Total>([&](int64_t at) { return exp(x[at] - shift); });
+      : shift(formulas::shift_for(
+            column.fold<Extreme<Ranking::largest>>([&](int64_t at) { return x[at]; }))) {
+    sum = column.fold<Total>([&](int64_t at) { return exp(formulas::below(x[at], shift)); });
   }
 
   Number<T> shift;

@@ -43,7 +43,7 @@ cublasHandle_t CudaContext::cublas() {
   }
   check(cublasSetStream(cublas_.get(), stream()), "cublasSetStream");
   // Setting the stream forgets the workspace.
-  check(cublasSetWorkspace(cublas_.get(), cublas_workspace_.mutable_data<std::byte>(),
+  check(cublasSetWorkspace(cublas_.get(), cublas_workspace_.mutable_data<std::byte>(kOwn),
                            cublas_workspace_.numel()),
         "cublasSetWorkspace");
   return cublas_.get();

@@ -16,8 +16,9 @@ void cross_entropy(CudaContext& context, const Tensor& x, const int64_t* labels,
         team.once([&] {
           if (!fault->accepts(Fault::Kind::label, labels[row], rows.length))
             return losses.set(row, 0);
-          losses.set(row, log(exponentials.sum) +
-                              (exponentials.shift - logits[row * rows.length + labels[row]]));
+          losses.set(
+              row, log(exponentials.sum) + -formulas::below(logits[row * rows.length + labels[row]],
+                                                            exponentials.shift));
         });
       });
 }
@@ -34,7 +35,8 @@ void cross_entropy_grad(CudaContext& context, const Tensor& x, const int64_t* la
         const int64_t label = labels[row];
         const Number<T> g = label >= 0 && label < rows.length ? dlosses[row] : Number<T>(0);
         column.each([&](int64_t at) {
-          const Number<T> share = exp(logits[at] - exponentials.shift) * (g / exponentials.sum);
+          const Number<T> share =
+              exp(formulas::below(logits[at], exponentials.shift)) * (g / exponentials.sum);
           dlogits.set(at, at - row * rows.length == label ? share - g : share);
         });
       });

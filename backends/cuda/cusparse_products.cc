@@ -4,9 +4,11 @@
 #include <limits>
 
 #include "tulle/backends/cuda/kernels.h"
+#include "tulle/backends/formulas.h"
 #include "tulle/backends/sparse_blas.h"
 #include "tulle/core/pattern.h"
 #include "tulle/core/plans/arrays.h"
+#include "tulle/core/plans/reindex.h"
 
 namespace tulle::internal::cuda {
 namespace {
@@ -36,7 +38,7 @@ Tensor narrow_offsets(const Pattern& pattern, Device device) {
   return pattern.plans().get({}, build)->offsets.on(device);
 }
 
-void* pointer(const Tensor& x) { return x.mutable_data<std::byte>(); }
+void* pointer(const Tensor& x) { return x.mutable_data<std::byte>(kOwn); }
 
 DenseDescriptor describe_dense(const Tensor& x) {
   cusparseDnMatDescr_t descriptor = nullptr;
@@ -80,12 +82,13 @@ CusparseProducts::~CusparseProducts() = default;
 bool CusparseProducts::applies(const Tensor& sparse, const Tensor& first, const Tensor& second) {
   if (cuda_engine() != CudaEngine::cusparse) return false;
   constexpr int64_t kMostIndexed = std::numeric_limits<int32_t>::max();
-  constexpr int64_t kWidest = 65535;  // Very wide operands are a known fault.
-  // So is the accuracy of mixed precision, and SDDMM has no bf16 for CSR.
+  // cuSPARSE does not say in what order it adds, so a long sum might drift.
+  constexpr int64_t kLongest = 4 * formulas::kLongestRun;
+  if (plans::longest_row(*sparse.pattern()) > kLongest || first.size(1) > kLongest) return false;
+  // The accuracy of mixed precision is a known fault, and SDDMM has no bf16 for CSR.
   return !is_half(sparse.dtype()) && sparse.nnz() > 0 && sparse.nnz() <= kMostIndexed &&
-         first.size(1) > 0 && first.size(1) <= kWidest && first.numel() <= kMostIndexed &&
-         second.numel() <= kMostIndexed && is_aligned(sparse) && is_aligned(first) &&
-         is_aligned(second);
+         first.size(1) > 0 && first.numel() <= kMostIndexed && second.numel() <= kMostIndexed &&
+         is_aligned(sparse) && is_aligned(first) && is_aligned(second);
 }
 
 CusparseProducts::Prepared& CusparseProducts::prepare(Product product, const Tensor& sparse,

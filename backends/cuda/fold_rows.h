@@ -2,6 +2,7 @@
 
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/cuda/row_pieces.h"
+#include "tulle/backends/formulas.h"
 
 namespace tulle::internal::cuda {
 
@@ -55,11 +56,11 @@ void fold_rows(CudaContext& context, const Pattern& pattern, Work work, const Te
   for_each(context, plan->cut_rows.size() * width, [=] TULLE_DEVICE(int64_t item) {
     const int64_t cut = item / width;
     const int64_t column = item % width;
-    Number<T> whole = double{F::kIdentity};
+    formulas::Cascade<Number<T>, F> whole(double{F::kIdentity});
     for (int64_t slot = slot_offsets[cut]; slot < slot_offsets[cut + 1]; ++slot) {
-      whole = F::combine(whole, partial[slot * width + column]);
+      whole.add(partial[slot * width + column]);
     }
-    result.set(cut_rows[cut] * width + column, work.finish(cut_rows[cut], column, whole));
+    result.set(cut_rows[cut] * width + column, work.finish(cut_rows[cut], column, whole.result()));
   });
 }
 

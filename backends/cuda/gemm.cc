@@ -21,8 +21,8 @@ Tensor Gemm(CudaContext& context, const Tensor& x, const Tensor& y) {
             context.cublas(), operation(right), operation(left), n, m, x.size(2),
             Factor(1, x.dtype()).get(), right.data.data<std::byte>(), type, right.leading,
             right.batch_stride, left.data.data<std::byte>(), type, left.leading, left.batch_stride,
-            Factor(0, x.dtype()).get(), out.mutable_data<std::byte>(), type, n, m * n, x.size(0),
-            compute, CUBLAS_GEMM_DEFAULT),
+            Factor(0, x.dtype()).get(), out.mutable_data<std::byte>(kOwn), type, n, m * n,
+            x.size(0), compute, CUBLAS_GEMM_DEFAULT),
         "cublasGemmStridedBatchedEx");
   return out;
 }

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "tulle/backends/cuda/launch.cuh"
+#include "tulle/backends/formulas.h"
 #include "tulle/backends/primitives.h"
 
 namespace tulle::internal::cuda {
@@ -54,8 +55,8 @@ void scatter(CudaContext& context, Indexing indexing, const Stored<T>* from, Sto
 Sorted sort_by_target(CudaContext& context, Indexing indexing, int64_t count, int64_t size) {
   const Tensor keys = Tensor::allocate({count}, DType::i64, context.device());
   const Tensor sources = Tensor::allocate({count}, DType::i64, context.device());
-  auto* key = keys.mutable_data<int64_t>();
-  auto* source = sources.mutable_data<int64_t>();
+  auto* key = keys.mutable_data<int64_t>(kOwn);
+  auto* source = sources.mutable_data<int64_t>(kOwn);
   if (indexing.by_row) indexing.inner = 1;
   for_each(context, count, [=] TULLE_DEVICE(int64_t i) {
     const int64_t at = indexing.indexed(i);
@@ -82,11 +83,11 @@ void add_runs(CudaContext& context, const Sorted& sorted, int64_t size, int64_t 
     const int64_t slab = i / inner / count;
     const int64_t key = keys[first];
     if (key == size || (first > 0 && keys[first - 1] == key)) return;
-    Number<T> sum = 0;
+    formulas::Cascade<Number<T>, formulas::Summed> sum(0);
     for (int64_t next = first; next < count && keys[next] == key; ++next) {
-      sum = sum + terms[(slab * count + sources[next]) * inner + column];
+      sum.add(terms[(slab * count + sources[next]) * inner + column]);
     }
-    sums.set((slab * size + key) * inner + column, sum);
+    sums.set((slab * size + key) * inner + column, sum.result());
   });
 }
 

@@ -55,7 +55,7 @@ class Array {
  public:
   /// An undefined tensor gives an array that is false.
   explicit Array(const Tensor& x)
-      : data_(x.defined() ? reinterpret_cast<Stored<T>*>(x.mutable_data<T>()) : nullptr) {}
+      : data_(x.defined() ? reinterpret_cast<Stored<T>*>(x.mutable_data<T>(kOwn)) : nullptr) {}
 
   TULLE_PORTABLE explicit operator bool() const { return data_ != nullptr; }
   TULLE_PORTABLE Stored<T>* data() const { return data_; }

@@ -4,6 +4,7 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/formulas.h"
 #include "tulle/backends/walk.h"
+#include "tulle/core/temporaries.h"
 
 namespace tulle::internal::cuda {
 
@@ -31,8 +32,8 @@ struct MapItem {
 template <class F, DTypes family>
 Tensor Map(CudaContext& context, const Tensor& x, const Tensor& y, const Tensor& z,
            Constants constants) {
-  Tensor out =
-      Tensor::reuse_or_allocate({&x, &y}, map_shape(x, y, z), result_type(F::kYields, x.dtype()));
+  Tensor out = Temporaries::reuse_or_allocate({&x, &y}, map_shape(x, y, z),
+                                              result_type(F::kYields, x.dtype()));
   std::array<const Tensor*, F::kArity> tensors{};
   std::array<AnyArray, F::kArity> operands;
   for (int k = 0; k < F::kArity; ++k) {

@@ -1,5 +1,6 @@
 #include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/formulas.h"
+#include "tulle/core/temporaries.h"
 
 namespace tulle::internal::cuda {
 namespace {
@@ -32,15 +33,15 @@ void apply_mask(CudaContext& context, Array<T> in, Array<T> out, const int32_t* 
 }
 
 Tensor Rectify(CudaContext& context, const Tensor& x, const Tensor& mask) {
-  Tensor out = Tensor::reuse_or_allocate({&x}, x.shape(), x.dtype());
+  Tensor out = Temporaries::reuse_or_allocate({&x}, x.shape(), x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
-    rectify(context, Array<T>(x), Array<T>(out), mask.mutable_data<int32_t>(), x.numel());
+    rectify(context, Array<T>(x), Array<T>(out), mask.mutable_data<int32_t>(kOwn), x.numel());
   });
   return out;
 }
 
 Tensor ApplyMask(CudaContext& context, const Tensor& x, const Tensor& mask, double factor) {
-  Tensor out = Tensor::reuse_or_allocate({&x}, x.shape(), x.dtype());
+  Tensor out = Temporaries::reuse_or_allocate({&x}, x.shape(), x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
     apply_mask<T>(context, Array<T>(x), Array<T>(out), mask.data<int32_t>(), x.numel(), factor);
   });

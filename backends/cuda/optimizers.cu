@@ -44,7 +44,7 @@ void launch(CudaContext& context, std::span<const Update> updates) {
   StepItem<T> item{};
   int64_t elements = 0;
   for (const Update& update : updates) {
-    item.tensors[item.count] = {update.weight.mutable_data<T>(), Array<T>(update.mean).data(),
+    item.tensors[item.count] = {update.weight.mutable_data<T>(kOwn), Array<T>(update.mean).data(),
                                 Array<T>(update.variance).data(), update.gradient.data<T>(),
                                 update.step};
     item.ends[item.count++] = elements += update.weight.numel();

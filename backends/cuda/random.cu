@@ -16,12 +16,12 @@ void fill(CudaContext& context, T* out, int64_t count, Fresh<RandomKey> key, uin
 
 void Uniform(CudaContext& context, const Tensor& out, Fresh<RandomKey> key, uint64_t range) {
   visit<kUniformTypes>(out.dtype(), [&]<class T>() {
-    fill(context, out.mutable_data<T>(), out.numel(), key, range);
+    fill(context, out.mutable_data<T>(kOwn), out.numel(), key, range);
   });
 }
 
 void DrawMask(CudaContext& context, const Tensor& mask, Fresh<RandomKey> key, double p) {
-  int32_t* words = mask.mutable_data<int32_t>();
+  int32_t* words = mask.mutable_data<int32_t>(kOwn);
   const uint64_t threshold = random::threshold_of(p);
   for_each(context, mask.numel(), [=] TULLE_DEVICE(int64_t i) {
     words[i] = static_cast<int32_t>(random::mask_word(key.get(), i, threshold));

@@ -1,5 +1,5 @@
+#include "tulle/backends/cuda/column.h"
 #include "tulle/backends/cuda/cusparse_products.h"
-#include "tulle/backends/cuda/launch.cuh"
 #include "tulle/backends/formulas.h"
 #include "tulle/core/pattern.h"
 
@@ -41,8 +41,7 @@ void dots(CudaContext& context, Pairs<Index> pairs, const Tensor& x, const Tenso
           for (int i = 0; i < N; ++i) sum = sum + a[i] * b[i];
           return sum;
         };
-        const Number<T> dot =
-            team.fold(0, is_valid ? width / N : 0, Number<T>(0), term, std::plus<>());
+        const Number<T> dot = fold_range<Total>(team, 0, is_valid ? width / N : 0, term);
         team.once(
             [&] { result.set(pair, adds ? dot * alpha + beta * result[pair] : dot * alpha); });
       });

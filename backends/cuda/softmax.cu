@@ -15,7 +15,7 @@ void softmax(CudaContext& context, const Tensor& x, Extents extents, Softmax kin
                   const Number<T> norm =
                       kind == Softmax::log ? log(exponentials.sum) : 1 / exponentials.sum;
                   column.each([&](int64_t at) {
-                    const Number<T> shifted = in[at] - exponentials.shift;
+                    const Number<T> shifted = formulas::below(in[at], exponentials.shift);
                     out.set(at, kind == Softmax::log ? shifted - norm : exp(shifted) * norm);
                   });
                 });

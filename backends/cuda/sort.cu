@@ -9,7 +9,7 @@ Sorted sort_pairs(CudaContext& context, const Tensor& keys, const Tensor& values
                          Tensor::allocate(keys.shape(), DType::i64, keys.device())};
   if (keys.numel() == 0) return sorted;
   const auto as_unsigned = [](const Tensor& x) {
-    return reinterpret_cast<uint64_t*>(x.mutable_data<int64_t>());
+    return reinterpret_cast<uint64_t*>(x.mutable_data<int64_t>(kOwn));
   };
   size_t bytes = 0;
   const auto sort = [&](void* scratch) {

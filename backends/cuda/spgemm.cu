@@ -1,5 +1,6 @@
-#include "tulle/backends/cuda/launch.cuh"
+#include "tulle/backends/cuda/column.h"
 #include "tulle/core/pattern.h"
+#include "tulle/core/plans/reindex.h"
 
 namespace tulle::internal::cuda {
 namespace {
@@ -24,7 +25,7 @@ int team_for_rows(const Pattern& pattern) {
 
 // A team takes a row of the result, and adds one row of y at a time. Its lanes then hit distinct
 // entries, so there are no atomics, and no workspace that grows with the number of products.
-template <class T>
+template <class T, class Sum>
 void multiply(CudaContext& context, const Tensor& x, const Tensor& y, const Pattern& pattern,
               const Tensor& values) {
   const Rows left(*x.pattern(), x.device());
@@ -32,7 +33,7 @@ void multiply(CudaContext& context, const Tensor& x, const Tensor& y, const Patt
   const Rows out(pattern, x.device());
   const Array<T> a(x);
   const Array<T> b(y);
-  const Array<T> sums(values);
+  const Array<Sum> sums(values);
   for_each_team(context, pattern.row_count(), team_for_rows(*y.pattern()),
                 [=] TULLE_DEVICE(const Team& team, int64_t row) {
                   team.each(out.offsets[row], out.offsets[row + 1],
@@ -41,7 +42,8 @@ void multiply(CudaContext& context, const Tensor& x, const Tensor& y, const Patt
                     const int32_t inner = left.columns[p];
                     team.each(right.offsets[inner], right.offsets[inner + 1], [&](int64_t q) {
                       const int64_t entry = out.find(row, right.columns[q]);
-                      sums.set(entry, sums[entry] + a[p] * b[q]);
+                      sums.set(entry, sums[entry] + Number<Sum>::of(
+                                                        convert<Stored<Sum>>((a[p] * b[q]).value)));
                     });
                   }
                 });
@@ -63,16 +65,20 @@ void sample(CudaContext& context, const Tensor& g, const Tensor& y, const Patter
                     return a[left.find(rows[entry], right.columns[q])] * b[q];
                   };
                   const int32_t inner = inners[entry];
-                  const Number<T> sum = team.fold(right.offsets[inner], right.offsets[inner + 1],
-                                                  Number<T>(0), term, std::plus<>());
+                  const Number<T> sum =
+                      fold_range<Total>(team, right.offsets[inner], right.offsets[inner + 1], term);
                   team.once([&] { sums.set(entry, sum); });
                 });
 }
 
 Tensor Spgemm(CudaContext& context, const Tensor& x, const Tensor& y, const Pattern& pattern) {
-  Tensor values = Tensor::allocate({pattern.nnz()}, x.dtype(), x.device());
-  visit<kSpgemmTypes>(x.dtype(), [&]<class T>() { multiply<T>(context, x, y, pattern, values); });
-  return values;
+  const bool is_long = plans::longest_row(*x.pattern()) > formulas::kLongestRun;
+  const Tensor values =
+      Tensor::allocate({pattern.nnz()}, is_long ? widest_type(x.dtype()) : x.dtype(), x.device());
+  visit<kSpgemmTypes>(x.dtype(), [&]<class T>() {
+    (is_long ? multiply<T, Widest<T>> : multiply<T, T>)(context, x, y, pattern, values);
+  });
+  return packed(values, x.dtype());
 }
 
 Tensor SampledSpgemm(CudaContext& context, const Tensor& g, const Tensor& y,

@@ -27,7 +27,7 @@ void select_in_rounds(CudaContext& context, const Tensor& x, Ranking ranking, Ex
   const Array<T> values(x);
   const int64_t length = x.size(1);
   const int64_t k = out.size(1);
-  auto* ranked = out.mutable_data<int64_t>();
+  auto* ranked = out.mutable_data<int64_t>(kOwn);
   for_each_team(
       context, x.size(0), team_size(length), [=] TULLE_DEVICE(const Team& team, int64_t row) {
         const Pick none = {0, -1};
@@ -72,8 +72,8 @@ void select_by_sorting(CudaContext& context, const Tensor& x, Ranking ranking, E
   const int64_t k = out.size(1);
   const Tensor keys = Tensor::allocate({x.numel()}, DType::i64, x.device());
   const Tensor cells = Tensor::allocate({x.numel()}, DType::i64, x.device());
-  auto* key = keys.mutable_data<int64_t>();
-  auto* cell = cells.mutable_data<int64_t>();
+  auto* key = keys.mutable_data<int64_t>(kOwn);
+  auto* cell = cells.mutable_data<int64_t>(kOwn);
   for_each(context, x.numel(), [=] TULLE_DEVICE(int64_t i) {
     key[i] = static_cast<int64_t>(sort_key(values[i].value, ranking));
     cell[i] = i;
@@ -88,7 +88,7 @@ void select_by_sorting(CudaContext& context, const Tensor& x, Ranking ranking, E
   const Sorted by_row = sort_pairs(context, keys, by_value, row_bits);
   const int64_t* sorted_keys = by_row.keys.data<int64_t>();
   const int64_t* sorted_cells = by_row.values.data<int64_t>();
-  auto* ranked = out.mutable_data<int64_t>();
+  auto* ranked = out.mutable_data<int64_t>(kOwn);
   for_each(context, out.numel(), [=] TULLE_DEVICE(int64_t i) {
     const int64_t at = i / k * length + i % k;
     ranked[i] = sorted_keys[at] % 2 != 0 ? -1 : sorted_cells[at] % length;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
+#include "tulle/core/check.h"
+#include "tulle/core/limits.h"
 #include "tulle/core/plans/arrange.h"
 #include "tulle/core/plans/arrays.h"
 
@@ -60,7 +63,45 @@ class ColumnSet {
   int64_t touched_count_ = 0;
 };
 
+// Counting the entries of a huge product would take hours. Its multiplications are quick to count,
+// and a few rows, spread evenly among those, show how many of them share an entry.
+void check_product_fits(const Pattern& x, const Pattern& y) {
+  constexpr double kEntryBytes = 8;  // A column and an f32 value.
+  constexpr int kSamples = 32;
+  const auto most = static_cast<double>(memory_limit()) / kEntryBytes;
+  const auto as_double = [](int64_t count) { return static_cast<double>(count); };
+  if (as_double(x.row_count()) * as_double(y.column_count()) <= most) return;
+  const int64_t* x_offsets = x.offsets().data();
+  const int64_t* y_offsets = y.offsets().data();
+  const auto products_in = [&](int64_t row) {
+    int64_t count = 0;
+    for (int64_t p = x_offsets[row]; p < x_offsets[row + 1]; ++p) {
+      count += y_offsets[x.columns()[p] + 1] - y_offsets[x.columns()[p]];
+    }
+    return as_double(count);
+  };
+  double total = 0;
+  for (int64_t row = 0; row < x.row_count(); ++row) total += products_in(row);
+  if (total <= most) return;
+
+  ColumnSet set(y.column_count());
+  double entries = 0;
+  double passed = -total / kSamples / 2;
+  for (int64_t row = 0; row < x.row_count(); ++row) {
+    const double products = products_in(row);
+    passed += products;
+    if (passed <= 0) continue;
+    const double weight = std::ceil(passed / (total / kSamples)) * (total / kSamples);
+    set.add_row_of_product(x, x_offsets, row, y, y_offsets);
+    entries += weight * as_double(set.count_and_clear()) / products;
+    passed -= weight;
+  }
+  require(entries <= 1.5 * most,
+          "out of memory on cpu: the product would have about {:.1e} entries", entries);
+}
+
 PatternPtr multiply_matrices(const Pattern& x, const Pattern& y) {
+  check_product_fits(x, y);
   const int64_t rows = x.row_count();
   const int64_t* x_offsets = x.offsets().data();
   const int64_t* y_offsets = y.offsets().data();
@@ -145,7 +186,10 @@ Product multiply(const PatternPtr& x, const PatternPtr& y) {
   const PlanKey key = {.partners = {y}};
   const bool is_plain = x->rank() == 2 && !x->is_hypersparse() && !y->is_hypersparse() &&
                         is_proportionate(y->column_count(), x->nnz() + y->nnz());
-  if (!is_plain) return *x->plans().get(key, [&] { return multiply_renumbered(*x, *y); });
+  if (!is_plain) {
+    const auto plan = x->plans().get(key, [&] { return multiply_renumbered(*x, *y); });
+    return {plan->pattern, plan->flat_x, plan->flat_y, plan->flat_out, plan};
+  }
 
   const auto plan = x->plans().get(key, [&] {
     const PatternPtr out = multiply_matrices(*x, *y);
@@ -154,7 +198,7 @@ Product multiply(const PatternPtr& x, const PatternPtr& y) {
   });
   const PatternPtr& operand = plan->equals_x ? x : y;
   const PatternPtr& out = plan->pattern ? plan->pattern : operand;
-  return {out, x, y, out};
+  return {out, x, y, out, plan};
 }
 
 }  // namespace tulle::internal::plans

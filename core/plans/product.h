@@ -16,9 +16,12 @@ struct Product {
   PatternPtr flat_x;
   PatternPtr flat_y;
   PatternPtr flat_out;
+  /// Holding this keeps a plan that is too large for the cache, as for a backward pass.
+  std::shared_ptr<const void> plan = {};
 };
 
-/// `y` has the batch dimensions of `x`, or none. Kept as a plan.
+/// `y` has the batch dimensions of `x`, or none. Kept as a plan. A product that could
+/// not fit in memory is refused before it is worked out.
 Product multiply(const PatternPtr& x, const PatternPtr& y);
 
 }  // namespace tulle::internal::plans

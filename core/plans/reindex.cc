@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "tulle/core/check.h"
 #include "tulle/core/plans/arrays.h"
@@ -100,6 +101,20 @@ PatternPtr without_empty_rows(const PatternPtr& pattern) {
                                                offsets, pattern->columns())};
   };
   return pattern->plans().get({}, build)->pattern;
+}
+
+int64_t longest_row(const Pattern& pattern) {
+  struct Longest {
+    int64_t length = 0;
+  };
+  const auto build = [&] {
+    Longest longest;
+    for (const auto [first, last] : std::span(pattern.offsets()) | std::views::pairwise) {
+      longest.length = std::max(longest.length, last - first);
+    }
+    return longest;
+  };
+  return pattern.plans().get({}, build)->length;
 }
 
 Positions element_positions(const PatternPtr& pattern, const Strides& strides) {

@@ -24,6 +24,9 @@ PatternPtr batch_as_blocks(const PatternPtr& pattern);
 /// A matrix of just the rows that have entries. The entries keep their order.
 PatternPtr without_empty_rows(const PatternPtr& pattern);
 
+/// The most entries that a row has.
+int64_t longest_row(const Pattern& pattern);
+
 /// Where each entry lies in an array with these strides.
 Positions element_positions(const PatternPtr& pattern, const Strides& strides);
 

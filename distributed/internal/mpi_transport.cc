@@ -38,6 +38,18 @@ bool has_started() {
   return started != 0;
 }
 
+// Tulle has threads of its own, though only the one that calls `run` calls MPI.
+void check_threads() {
+  int level = 0;
+  int is_main = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  require(
+      level >= (is_main != 0 ? MPI_THREAD_FUNNELED : MPI_THREAD_SERIALIZED),
+      "distributed::run: MPI was started with too low a thread level; call MPI_Init_thread with {}",
+      is_main != 0 ? "MPI_THREAD_FUNNELED" : "MPI_THREAD_SERIALIZED");
+}
+
 bool was_launched() {
   return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
                              [](const char* name) { return std::getenv(name) != nullptr; });
@@ -46,6 +58,7 @@ bool was_launched() {
 }  // namespace
 
 Mpi* Mpi::instance() {
+  if (has_started()) check_threads();
   // Never destroyed, since MPI ends after the statics do.
   static Mpi* const mpi = was_launched() || has_started() ? new Mpi : nullptr;
   return mpi;
@@ -59,12 +72,23 @@ Mpi::Mpi() {
 #endif
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-    std::atexit([] { instance()->finish(); });
+    static Mpi* started = nullptr;
+    started = this;
+    check_threads();
+    std::atexit([] { started->finish(); });
   }
   MPI_Comm_dup(MPI_COMM_WORLD, &ranks_);
   MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_rank(ranks_, &rank_);
   MPI_Comm_size(ranks_, &size_);
+  // Under another MPI's launcher, each process would train alone without a word.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    const char* launched = std::getenv(name);
+    require(!launched || size_ > 1 || std::string_view(launched) == "1",
+            "distributed::run: {} ranks were started, and MPI sees one; use the mpirun of the Open "
+            "MPI that the program loads",
+            launched ? launched : "");
+  }
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &machine);
   MPI_Comm_rank(machine, &local_rank_);

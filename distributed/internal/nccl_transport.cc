@@ -41,7 +41,7 @@ class Nccl final : public Transport {
   Nccl& operator=(const Nccl&) = delete;
 
   void sum(const Tensor& x) override {
-    run([&, data = x.mutable_data<std::byte>()] {
+    run([&, data = x.mutable_data<std::byte>(kOwn)] {
       check(ncclAllReduce(data, data, x.numel(), nccl_type(x.dtype()), ncclSum, ranks_, stream_));
     });
   }

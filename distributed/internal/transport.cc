@@ -8,7 +8,7 @@ namespace tulle::distributed::internal {
 using namespace tulle::internal;
 
 Bytes bytes_of(const Tensor& x) {
-  return {x.mutable_data<std::byte>(), static_cast<size_t>(x.numel()) * size_of(x.dtype())};
+  return {x.mutable_data<std::byte>(kOwn), static_cast<size_t>(x.numel()) * size_of(x.dtype())};
 }
 
 void poll(Seconds timeout, FunctionRef<bool()> is_done) {

@@ -43,6 +43,7 @@ std::shared_ptr<Storage> BinaryFile::map_rest() const {
   void* map = mmap(nullptr, size_, PROT_READ, MAP_SHARED, descriptor_, 0);
   if (map == MAP_FAILED) refuse("cannot be mapped: {}", errno_text());
   return std::make_shared<Storage>(Device::cpu(), static_cast<char*>(map) + position_, bytes_left(),
+                                   Storage::Writers::nobody,
                                    [map, size = size_] { munmap(map, size); });
 }
 

@@ -1,5 +1,7 @@
 #include "tulle/ops/internal/bit_mask.h"
 
+#include "tulle/core/temporaries.h"
+
 namespace tulle::internal {
 
 BitMask::BitMask(const Tensor& x, double factor)
@@ -26,8 +28,9 @@ Tensor BitMask::operator()(const Tensor& x) const {
 }
 
 void BitMask::record_as_gradient(const Tensor& out, const Tensor& x) const {
-  record(out, {x},
-         [mask = *this](const Tensor& dout, Grads grads) { *grads[0] = mask(dout.give_up()); });
+  record(out, {x}, [mask = *this](const Tensor& dout, Grads grads) {
+    *grads[0] = mask(Temporaries::give_up(dout));
+  });
 }
 
 }  // namespace tulle::internal

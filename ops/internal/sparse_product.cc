@@ -60,10 +60,10 @@ Tensor product_on_out(const Tensor& x, const Tensor& y, const Patterns& patterns
 }  // namespace
 
 Tensor sparse_product(const Tensor& x, const Tensor& y) {
+  const plans::Product plan = plans::multiply(x.pattern(), y.pattern());
   Tensor out = dispatch(kMatmul, x, y);
-  record(out, {x, y}, [x, y](const Tensor& dout, Grads grads) {
+  record(out, {x, y}, [x, y, plan](const Tensor& dout, Grads grads) {
     if (!grads.differentiable()) return dispatch(kMatmulGrad, x, y, dout, grads[0], grads[1]);
-    const plans::Product plan = plans::multiply(x.pattern(), y.pattern());
     const Patterns flat = {plan.flat_x, plan.flat_y, plan.flat_out};
     const auto flattened = [](const Tensor& t, const PatternPtr& pattern) {
       return cast(on_pattern(t, pattern), compute_type(t.dtype()));

@@ -1,8 +1,8 @@
 #include "tulle/ops/internal/support.h"
 
 #include <cmath>
+#include <ranges>
 
-#include "tulle/autograd/hooks.h"
 #include "tulle/backends/install.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/convert.h"
@@ -29,7 +29,8 @@ void ensure_installed() {
   [[maybe_unused]] static const bool installed = [] {
     cpu::install();
     cuda::install();
-    autograd::install_arithmetic({add, full_like});
+    autograd::install_arithmetic(
+        {add, [](const Tensor& x, double value) { return full_like(x, value); }, clone});
     return true;
   }();
 }
@@ -60,9 +61,18 @@ bool can_hold(DType dtype, double value) {
   return value == std::trunc(value) && value >= -limit && value < limit;
 }
 
+void require_fits(const Tensor& x, DType dtype) {
+  const Tensor values = x.stored_values();
+  if (x.dtype() != DType::i64 || dtype != DType::i32 || values.numel() == 0) return;
+  const Tensor distinct = primitives::unstretched(values);
+  for (const auto extreme : {min(distinct).item<int64_t>(), max(distinct).item<int64_t>()}) {
+    require(std::in_range<int32_t>(extreme), "{} does not fit in i32", extreme);
+  }
+}
+
 Tensor widened(const Tensor& x) { return is_half(x.dtype()) ? cast(x, DType::f32) : x; }
 
-Tensor scalar_like(const Tensor& x, double value) { return full({}, value, x.dtype(), x.device()); }
+Tensor scalar_like(const Tensor& x, Number value) { return full({}, value, x.dtype(), x.device()); }
 
 Tensor zeros_from(const Tensor& x) {
   Tensor out = zeros_like(x);
@@ -92,7 +102,8 @@ Structure Structure::on(PatternPtr other) const {
 
 Tensor Structure::with_values(const Tensor& values) const {
   Tensor out = Tensor::sparse(pattern, layout, index_dtype, packed(values));
-  record(out, {values}, [](const Tensor& dout, Grads grads) { *grads[0] = dout.values(); });
+  autograd::record_view(out, values,
+                        [](const Tensor& dout, Grads grads) { *grads[0] = dout.values(); });
   return out;
 }
 
@@ -102,6 +113,19 @@ Tensor on_pattern(const Tensor& x, const PatternPtr& pattern) {
   return pattern == x.pattern() ? x : Structure::of(x).on(pattern).with_values(x.values());
 }
 
+Tensor apart_from(const Tensor& x, const Tensor& result) {
+  return result.storage() == x.storage() ? clone(result) : result;
+}
+
+std::pair<Tensor, Tensor> joined(std::span<const Patch> patches) {
+  const auto along = [&](Tensor Patch::* part, int dim) {
+    if (patches.size() == 1) return patches[0].*part;
+    return concat(patches | std::views::transform(part) | std::ranges::to<std::vector>(), dim);
+  };
+  const int dim = patches[0].dim;
+  return {along(&Patch::values, dim), along(&Patch::index, patches[0].index.rank() == 1 ? 0 : dim)};
+}
+
 Tensor gather_along(const Tensor& x, int dim, const Tensor& index, Targets targets) {
   Shape shape = x.shape();
   shape[dim] = index.size(index.rank() == 1 ? 0 : dim);
@@ -109,7 +133,14 @@ Tensor gather_along(const Tensor& x, int dim, const Tensor& index, Targets targe
       dispatch(kGather, primitives::reshaped(x, around(x.shape(), dim)), index_around(index, dim))
           .view(std::move(shape));
   record(out, {x}, [dim, index, size = x.size(dim), targets](const Tensor& dout, Grads grads) {
-    *grads[0] = scatter_along(dout, dim, index, size, targets);
+    const auto join = [dim, size, targets](std::span<const Patch> patches) {
+      const auto [values, places] = joined(patches);
+      return scatter_along(values, dim, places, size,
+                           patches.size() == 1 ? targets : Targets::may_repeat);
+    };
+    const Patch::Kind kind = index.rank() == 1 ? Patch::Kind::list : Patch::Kind::elements;
+    GradientSum::add_patch(
+        grads, {.kind = kind, .dim = dim, .values = dout, .index = index, .join = join});
   });
   return out;
 }
@@ -138,7 +169,22 @@ Tensor placed(const Tensor& values, const plans::Placement& plan, Targets target
 }
 
 Tensor select_entries(const Tensor& x, const plans::Selection& plan, Targets targets) {
-  return Structure::of(x).on(plan.pattern).with_values(selected(x.values(), plan, targets));
+  const Structure structure = Structure::of(x).on(plan.pattern);
+  if (!plan.sources.defined()) return structure.with_values(clone(x.values()));
+  const Tensor index = plan.sources.on(x.device());
+  const Tensor values = gather_along(x.stored_values(), 0, index, targets);
+  // Recorded on x itself, so that the patches of many selections meet in one sum.
+  record(values, {x}, [whole = Structure::of(x), index, targets](const Tensor& dout, Grads grads) {
+    const auto join = [whole, targets](std::span<const Patch> patches) {
+      const auto [terms, places] = joined(patches);
+      return whole.with_values(scatter_along(terms, 0, places, whole.pattern->nnz(),
+                                             patches.size() == 1 ? targets : Targets::may_repeat));
+    };
+    GradientSum::add_patch(
+        grads,
+        {.kind = Patch::Kind::entries, .dim = 0, .values = dout, .index = index, .join = join});
+  });
+  return structure.with_values(values);
 }
 
 }  // namespace tulle::internal

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "tulle/autograd/record.h"
+#include "tulle/autograd/gradient_sum.h"
 #include "tulle/backends/primitives.h"
 #include "tulle/core/check.h"
+#include "tulle/core/number.h"
 #include "tulle/core/plans/arrange.h"
 
 // What the ops share. Unlike the primitives, everything here is recorded on the tape.
@@ -21,11 +22,14 @@ Tensor checked_indices(const Tensor& indices);
 /// Whether a tensor of this type can hold the number. Floats can, to rounding.
 bool can_hold(DType dtype, double value);
 
+/// Throws if `x` has an integer that a narrower integer type cannot hold.
+void require_fits(const Tensor& x, DType dtype);
+
 /// A half tensor in f32, where an intermediate result would overflow. Any other, as it is.
 Tensor widened(const Tensor& x);
 
 /// A number as a tensor of x's type, on x's device.
-Tensor scalar_like(const Tensor& x, double value);
+Tensor scalar_like(const Tensor& x, Number value);
 
 /// 0 · x, without reading x: zeros that still lead a tape to x.
 Tensor zeros_from(const Tensor& x);
@@ -59,6 +63,12 @@ Tensor on_values(const Tensor& x, const Function& function) {
 /// The same values on another pattern with as many entries.
 Tensor on_pattern(const Tensor& x, const PatternPtr& pattern);
 
+/// `result`, or a copy of it if it shares memory with `x`.
+Tensor apart_from(const Tensor& x, const Tensor& result);
+
+/// The values of patches that have an index, end to end, and their indices likewise.
+std::pair<Tensor, Tensor> joined(std::span<const Patch> patches);
+
 /// x[index] along a dimension of a dense tensor. The i64 index is a list, or has x's rank.
 /// `targets` says whether its elements are known to be distinct.
 Tensor gather_along(const Tensor& x, int dim, const Tensor& index, Targets targets);
@@ -71,7 +81,7 @@ Tensor scatter_along(const Tensor& source, int dim, const Tensor& index, int64_t
 Tensor selected(const Tensor& values, const plans::Selection& plan, Targets targets);
 Tensor placed(const Tensor& values, const plans::Placement& plan, Targets targets);
 
-/// The entries of a sparse tensor that a plan selects, on the plan's pattern.
+/// The entries of a sparse tensor that a plan selects, on the plan's pattern and in new memory.
 Tensor select_entries(const Tensor& x, const plans::Selection& plan,
                       Targets targets = Targets::distinct);
 

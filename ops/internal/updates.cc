@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tulle/backends/primitives.h"
+
 namespace tulle::internal::updates {
 
 void step(std::vector<Update> updates) {
@@ -13,6 +15,11 @@ void step(std::vector<Update> updates) {
       if (is_complex(x->dtype())) *x = x->view_as_real();
     }
   }
+  for (const Update& update : updates) {
+    for (const Tensor* x : {&update.weight, &update.mean, &update.variance}) {
+      if (x->defined()) x->storage()->mark_changed();
+    }
+  }
   for (std::span<Update> rest = updates; !rest.empty();) {
     const Tensor first = rest[0].weight;
     const auto others = std::ranges::partition(rest, [&](const Update& update) {
@@ -21,19 +28,20 @@ void step(std::vector<Update> updates) {
     dispatch(kOptimizerStep, first, rest.first(rest.size() - others.size()));
     rest = others;
   }
-  for (const Update& update : updates) update.weight.storage()->mark_changed();
 }
 
 void overwrite_rows(const Tensor& target, const Tensor& rows, const Tensor& values) {
   const int64_t width = element_count(subshape(target.shape(), 1, target.rank()));
+  target.storage()->mark_changed();
   dispatch(kPutRows, target.view({target.size(0), width}), rows,
            packed(values, target.dtype()).view({rows.numel(), width}));
-  target.storage()->mark_changed();
 }
 
 void overwrite(const Tensor& target, const Tensor& values) {
-  dispatch(kCopy, values.stored_values(), target.stored_values());
   target.storage()->mark_changed();
+  const Tensor source = values.stored_values();
+  dispatch(kCopy, primitives::overlap(source, target) ? copy_of(source, source.dtype()) : source,
+           target.stored_values());
 }
 
 }  // namespace tulle::internal::updates

@@ -27,6 +27,7 @@ suite(
     deps = [
         ":graphs",
         "//distributed",
+        "@libraries//:mpi",
     ],
 )
 

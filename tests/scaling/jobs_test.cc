@@ -42,7 +42,7 @@ struct Outcome {
 };
 
 // With 0 ranks, the program runs without mpirun.
-Outcome run(int ranks, const std::string& program) {
+Outcome run(int ranks, const std::string& program, const std::string& binding = "none") {
   const std::string folder = scratch_path("");
   // Open MPI leaks, from threads of its own. The runs without it keep LeakSanitizer.
   // PMIx's default store needs a fixed address, which ThreadSanitizer's layout does not leave free.
@@ -50,9 +50,9 @@ Outcome run(int ranks, const std::string& program) {
       "env -u XML_OUTPUT_FILE -u TEST_PREMATURE_EXIT_FILE -u TESTBRIDGE_TEST_ONLY "
       "HOME={0} TMPDIR={0} LSAN_OPTIONS=detect_leaks=0 HWLOC_COMPONENTS=-gl PMIX_MCA_gds=hash "
       "$MPIRUN -n {1} "
-      "--allow-run-as-root --oversubscribe --bind-to none --prtemca plm_ssh_agent false "
+      "--allow-run-as-root --oversubscribe --bind-to {2} --prtemca plm_ssh_agent false "
       "--mca pml ob1 --mca btl self,sm --mca btl_sm_backing_directory {0}",
-      folder, ranks);
+      folder, ranks, binding);
   const auto start = std::chrono::steady_clock::now();
   const int status =
       std::system(fmt::format("timeout -s KILL {} {} {} </dev/null >{}out 2>&1",
@@ -70,6 +70,24 @@ std::string example(const std::string& mode, const std::string& flags) {
 
 // Six decimals are printed, and f32 sums in another order differ in the last of them.
 constexpr double kRounding = 1e-5;
+
+void expect_passes(const std::string& test, const std::string& binding) {
+  const Outcome outcome = run(1,
+                              "env OMP_NUM_THREADS=2 tests/scaling/ranks_test "
+                              "--gtest_also_run_disabled_tests --gtest_filter=" +
+                                  test,
+                              binding);
+  EXPECT_TRUE(outcome.says("PASSED  ] 1 test"));
+}
+
+TEST(Job, RefusesAnMpiWithoutThreads) {
+  expect_passes("DISABLED_Fault.HasTooLowAThreadLevel", "none");
+}
+
+TEST(Job, WidensABindingToOneCore) {
+  if (num_threads() < 2) GTEST_SKIP() << "this takes two CPUs";
+  expect_passes("DISABLED_Bound.*", "hwthread");
+}
 
 TEST(Job, PassesTheTestsOfRanks) {
   for (const int ranks : {1, 2, 4}) {

@@ -1,6 +1,8 @@
 // Runs alone, and on each rank of the jobs that jobs_test.cc starts. Every rank works out what one
 // process would get, and holds its own part to that.
 
+#include <mpi.h>
+#include <sched.h>
 #include <tulle/distributed/distributed.h>
 #include <unistd.h>
 
@@ -298,6 +300,35 @@ void go_wrong(const std::function<void()>& fault, const distributed::RunOptions&
     world.sum(ones({3}));
   };
   distributed::run(body, options);
+}
+
+TEST(DISABLED_Fault, HasTooLowAThreadLevel) {
+  MPI_Init(nullptr, nullptr);
+  EXPECT_ERROR(distributed::run([](const World&) {}), "MPI_THREAD_FUNNELED");
+  MPI_Finalize();
+}
+
+TEST(DISABLED_Bound, GetsACpuForEachThread) {
+  const auto cpus = [] {
+    cpu_set_t own;
+    sched_getaffinity(0, sizeof(own), &own);
+    return CPU_COUNT(&own);
+  };
+  const int before = cpus();
+  distributed::run([&](const World&) {
+    EXPECT_EQ(num_threads(), 2);
+    parallel_for(2, 1, [&](int64_t, int64_t) { EXPECT_GE(cpus(), 2); });
+  });
+  EXPECT_EQ(cpus(), before);
+}
+
+TEST_ON_RANKS(World, ACollectiveHasItsOwnMemoryAndRefusesAGradient) {
+  const Tensor w = parameter(ones({1}));
+  Tape tape;
+  for (const Tensor& result : {world.sum(w), world.broadcast(w), world.gather(w)}) {
+    EXPECT_NE(result.data<float>(), w.data<float>());
+    EXPECT_ERROR(tape.gradients(sum(w) + sum(result), {w}, {.keep = true}), "has no gradient");
+  }
 }
 
 TEST(DISABLED_Fault, Throws) {

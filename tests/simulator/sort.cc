@@ -12,8 +12,8 @@ Sorted sort_pairs(CudaContext& context, const Tensor& keys, const Tensor& values
                    Tensor::allocate(keys.shape(), DType::i64, keys.device())};
   simulator::enqueue(context.stream(), [count = keys.numel(), bits, key = keys.data<int64_t>(),
                                         value = values.data<int64_t>(),
-                                        sorted_key = sorted.keys.mutable_data<int64_t>(),
-                                        sorted_value = sorted.values.mutable_data<int64_t>()] {
+                                        sorted_key = sorted.keys.mutable_data<int64_t>(kOwn),
+                                        sorted_value = sorted.values.mutable_data<int64_t>(kOwn)] {
     std::vector<int64_t> order(count);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(

@@ -1,5 +1,7 @@
 #include "tulle/core/pattern.h"
 
+#include <span>
+
 #include "tulle/backends/cpu/simd/math.h"
 #include "tulle/backends/cpu/simd/panel.h"
 
@@ -55,6 +57,31 @@ struct ManyHeads {
   int64_t count;
 };
 
+// The finished runs of one row.
+template <class F, class T>
+class Runs {
+ public:
+  /// Takes in the packs, and starts them afresh, or after the last run makes them the row's result.
+  HWY_NOINLINE void set_aside(std::span<Pack<T>> packs, bool is_last) {
+    const Pack<T> identity(F::kIdentity);
+    for (size_t i = 0; i < packs.size(); ++i) {
+      if (!has_begun_) new (&cascades_[i].value) formulas::Cascade<Pack<T>, F>(identity);
+      cascades_[i].value.add(packs[i]);
+      packs[i] = is_last ? cascades_[i].value.result() : identity;
+    }
+    has_begun_ = !is_last;
+  }
+
+ private:
+  // Unset until a hub comes.
+  union Slot {
+    Slot() {}
+    formulas::Cascade<Pack<T>, F> value;
+  };
+  std::array<Slot, 8> cascades_;
+  bool has_begun_ = false;
+};
+
 template <class F, class Spread, class T, class Columns>
 HWY_NOINLINE HWY_FLATTEN void aggregate_panel(const Problem<T>& problem, int64_t begin, int64_t end,
                                               Columns panel) {
@@ -70,29 +97,41 @@ HWY_NOINLINE HWY_FLATTEN void aggregate_panel(const Problem<T>& problem, int64_t
   unrolled<kPacks>([&](int pack)
                        TULLE_INLINE { spreads[pack].aim(p, panel.first + panel.column(pack)); });
 
+  Runs<F, T> hub;
   for (int64_t row = begin; row < end; ++row) {
     const int64_t row_end = p.offsets[row + 1];
     std::array<P, kPacks> results;
     unrolled<kPacks>([&](int pack) TULLE_INLINE {
       results[pack] = p.offsets[row] == row_end ? P() : P(F::kIdentity);
     });
-    for (int64_t entry = p.offsets[row]; entry < row_end; ++entry) {
-      if (entry < p.prefetch_end) {
-        if (F::kReadsX) panel.prefetch(p.x + start_of(p.columns[entry + kLookAhead]));
-        if (p.order) __builtin_prefetch(weights_of(entry + kLookAhead));
+    // A hub's runs are set aside as they fill, so that its sum does not drift.
+    int64_t entry = p.offsets[row];
+    const bool is_hub = row_end - entry > formulas::kLongestRun;
+    do {
+      for (const int64_t stop = std::min(row_end, entry + formulas::kLongestRun); entry < stop;
+           ++entry) {
+        if (entry < p.prefetch_end) {
+          if (F::kReadsX) panel.prefetch(p.x + start_of(p.columns[entry + kLookAhead]));
+          if (p.order) __builtin_prefetch(weights_of(entry + kLookAhead));
+        }
+        const T* weights = weights_of(entry);
+        const int64_t source = start_of(p.columns[entry]);
+        unrolled<kPacks>([&](int pack) TULLE_INLINE {
+          const auto read = [&](bool reads, const T* array, int64_t start) TULLE_INLINE {
+            return reads ? P::load(array + start + panel.column(pack), panel.lanes()) : P();
+          };
+          const P term = F::term(spreads[pack].of(weights), read(F::kReadsX, p.x, source),
+                                 read(F::kReadsExtremes, p.extremes, source),
+                                 read(F::kReadsOwn, p.own, start_of(row)));
+          results[pack] = F::combine(results[pack], term);
+        });
       }
-      const T* weights = weights_of(entry);
-      const int64_t source = start_of(p.columns[entry]);
-      unrolled<kPacks>([&](int pack) TULLE_INLINE {
-        const auto read = [&](bool reads, const T* array, int64_t start) TULLE_INLINE {
-          return reads ? P::load(array + start + panel.column(pack), panel.lanes()) : P();
-        };
-        const P term = F::term(spreads[pack].of(weights), read(F::kReadsX, p.x, source),
-                               read(F::kReadsExtremes, p.extremes, source),
-                               read(F::kReadsOwn, p.own, start_of(row)));
-        results[pack] = F::combine(results[pack], term);
-      });
-    }
+      if (HWY_UNLIKELY(is_hub)) {
+        std::array<P, kPacks> run = results;
+        hub.set_aside(run, entry == row_end);
+        results = run;
+      }
+    } while (entry < row_end);
     unrolled<kPacks>([&](int pack) TULLE_INLINE {
       results[pack].store(p.out + start_of(row) + panel.column(pack), panel.lanes());
     });
@@ -125,7 +164,7 @@ Tensor Aggregate(CpuContext&, const Tensor& x, const Edges& edges, Aggregation a
         .x = x.data<T>(),
         .extremes = extremes.defined() ? extremes.data<T>() : nullptr,
         .own = own.defined() ? own.data<T>() : nullptr,
-        .out = out.mutable_data<T>(),
+        .out = out.mutable_data<T>(kOwn),
         .heads = x.size(1),
         .head_width = x.size(2),
         .prefetch_end =

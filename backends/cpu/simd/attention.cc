@@ -88,9 +88,10 @@ template <class T>
 HWY_FLATTEN void softmax_rows(const Block& block, T* scores) {
   using P = Pack<T>;
   for_each_row<P>(block, [&](const Strip<P>& row) TULLE_INLINE {
-    const P shift = row.template fold_values<QuickMaximum>(scores);
-    row.each([&](int64_t at, int64_t lanes)
-                 TULLE_INLINE { (P::load(scores + at, lanes) - shift).store(scores + at, lanes); });
+    const P shift = formulas::shift_for(row.template fold_values<QuickMaximum>(scores));
+    row.each([&](int64_t at, int64_t lanes) TULLE_INLINE {
+      formulas::below(P::load(scores + at, lanes), shift).store(scores + at, lanes);
+    });
   });
   for_each_pack<P>(block.first_entry() * block.heads, block.last_entry() * block.heads,
                    [&](int64_t at, int64_t lanes) TULLE_INLINE {
@@ -156,7 +157,7 @@ Tensor AttentionWeights(CpuContext&, const Tensor& queries, const Tensor& keys,
                         const Scoring& scoring) {
   Tensor out = Tensor::allocate({scoring.pattern.nnz(), queries.size(1)}, queries.dtype());
   visit<kWideFloatTypes>(out.dtype(), [&]<class T>() {
-    attention_weights(queries, keys, scoring, out.mutable_data<T>());
+    attention_weights(queries, keys, scoring, out.mutable_data<T>(kOwn));
   });
   return out;
 }
@@ -164,8 +165,9 @@ Tensor AttentionWeights(CpuContext&, const Tensor& queries, const Tensor& keys,
 Tensor AttentionGrad(CpuContext&, const Tensor& dout, const Attended& saved,
                      const Scoring& scoring) {
   Tensor out = Tensor::allocate(saved.weights.shape(), dout.dtype());
-  visit<kWideFloatTypes>(
-      out.dtype(), [&]<class T>() { attention_grad(dout, saved, scoring, out.mutable_data<T>()); });
+  visit<kWideFloatTypes>(out.dtype(), [&]<class T>() {
+    attention_grad(dout, saved, scoring, out.mutable_data<T>(kOwn));
+  });
   return out;
 }
 

@@ -20,7 +20,8 @@ void cross_entropy(const T* logits, const int64_t* labels, ComputeType<T>* losse
             const int64_t start = (first + i) * classes;
             const Exponentials<T> exponentials(Strip<P>(start, classes, 1, 0), logits);
             sums[i] = hn::GetLane(exponentials.sum.v);
-            margins[i] = hn::GetLane(exponentials.shift.v) - C(logits[start + labels[first + i]]);
+            margins[i] = -hn::GetLane(
+                formulas::below(P::splat(logits[start + labels[first + i]]), exponentials.shift).v);
           }
           (log(P::load(sums.data(), count)) + P::load(margins.data(), count))
               .store(losses + first, count);
@@ -50,8 +51,8 @@ Tensor CrossEntropy(CpuContext&, const Tensor& logits, const Tensor& labels) {
   check_indices(labels, logits.size(1), "label");
   Tensor losses = Tensor::allocate({logits.size(0)}, compute_type(logits.dtype()));
   visit<kFloatTypes>(logits.dtype(), [&]<class T>() {
-    cross_entropy(logits.data<T>(), labels.data<int64_t>(), losses.mutable_data<ComputeType<T>>(),
-                  logits.size(0), logits.size(1));
+    cross_entropy(logits.data<T>(), labels.data<int64_t>(),
+                  losses.mutable_data<ComputeType<T>>(kOwn), logits.size(0), logits.size(1));
   });
   return losses;
 }
@@ -61,7 +62,7 @@ Tensor CrossEntropyGrad(CpuContext&, const Tensor& logits, const Tensor& labels,
   Tensor dlogits = Tensor::allocate(logits.shape(), logits.dtype());
   visit<kFloatTypes>(logits.dtype(), [&]<class T>() {
     cross_entropy_grad(logits.data<T>(), labels.data<int64_t>(), dlosses.data<ComputeType<T>>(),
-                       dlogits.mutable_data<T>(), logits.size(0), logits.size(1));
+                       dlogits.mutable_data<T>(kOwn), logits.size(0), logits.size(1));
   });
   return dlogits;
 }

@@ -2,6 +2,7 @@
 
 // Many short dot products.
 
+#include "tulle/backends/cpu/simd/math.h"
 #include "tulle/backends/cpu/simd/panel.h"
 #include "tulle/core/pattern.h"
 
@@ -53,10 +54,41 @@ struct RowPair {
   const T* y;
 };
 
+template <class T, bool kSharesX, class Locate>
+HWY_INLINE PackOf<T> short_dot_pack(int64_t length, const Locate& locate);
+
+/// Long rows are taken by halves, which does not drift.
+template <class T>
+HWY_NOINLINE HWY_FLATTEN void long_dot_pack(const RowPair<T>* pairs, int64_t begin, int64_t end,
+                                            PackOf<T>& dots) {
+  if (end - begin <= formulas::kLongestRun * PackOf<T>::kLanes) {
+    dots = short_dot_pack<T, false>(end - begin, [&](int i) TULLE_INLINE {
+      return RowPair<T>{pairs[i].x + begin, pairs[i].y + begin};
+    });
+    return;
+  }
+  PackOf<T> second;
+  long_dot_pack(pairs, begin, (begin + end) / 2, dots);
+  long_dot_pack(pairs, (begin + end) / 2, end, second);
+  dots = dots + second;
+}
+
 /// A pack of dot products. `locate(i)` gives the rows of lane i's, and is called for each in turn.
 /// If they all share their x, it is read once.
 template <class T, bool kSharesX = false, class Locate>
 HWY_INLINE PackOf<T> dot_pack(int64_t length, const Locate& locate) {
+  using P = PackOf<T>;
+  if (HWY_LIKELY(length <= formulas::kLongestRun * P::kLanes))
+    return short_dot_pack<T, kSharesX>(length, locate);
+  std::array<RowPair<T>, P::kLanes> pairs;
+  for (int i = 0; i < P::kLanes; ++i) pairs[i] = locate(i);
+  P dots;
+  long_dot_pack(pairs.data(), 0, length, dots);
+  return dots;
+}
+
+template <class T, bool kSharesX, class Locate>
+HWY_INLINE PackOf<T> short_dot_pack(int64_t length, const Locate& locate) {
   using P = PackOf<T>;
   // Each hides the others' latency, and their addresses must fit in registers.
   constexpr int kTogether = std::min<int>(kSharesX ? 8 : 4, P::kLanes);

@@ -1,5 +1,7 @@
 #include "tulle/backends/cpu/simd/math.h"
 
+#include "tulle/core/temporaries.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tulle::internal::cpu::HWY_NAMESPACE {
 namespace {
@@ -45,17 +47,17 @@ void apply_mask(const T* in, T* out, const uint32_t* mask, int64_t total, Comput
 }
 
 Tensor Rectify(CpuContext&, const Tensor& x, const Tensor& mask) {
-  Tensor out = Tensor::reuse_or_allocate({&x}, x.shape(), x.dtype());
+  Tensor out = Temporaries::reuse_or_allocate({&x}, x.shape(), x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
-    rectify(x.data<T>(), out.mutable_data<T>(), mutable_raw<uint32_t>(mask), x.numel());
+    rectify(x.data<T>(), out.mutable_data<T>(kOwn), mutable_raw<uint32_t>(mask), x.numel());
   });
   return out;
 }
 
 Tensor ApplyMask(CpuContext&, const Tensor& x, const Tensor& mask, double factor) {
-  Tensor out = Tensor::reuse_or_allocate({&x}, x.shape(), x.dtype());
+  Tensor out = Temporaries::reuse_or_allocate({&x}, x.shape(), x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
-    apply_mask(x.data<T>(), out.mutable_data<T>(), raw<uint32_t>(mask), x.numel(),
+    apply_mask(x.data<T>(), out.mutable_data<T>(kOwn), raw<uint32_t>(mask), x.numel(),
                static_cast<ComputeType<T>>(factor));
   });
   return out;

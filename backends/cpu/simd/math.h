@@ -196,6 +196,7 @@ HWY_INLINE Pack<float> normal_cdf(Pack<float> x) {
 namespace formulas {
 #include "tulle/backends/formulas-inl.h"
 #include "tulle/backends/optimizer-inl.h"
+#include "tulle/backends/sums-inl.h"
 // It builds on the formulas.
 #include "tulle/backends/aggregation-inl.h"
 }  // namespace formulas

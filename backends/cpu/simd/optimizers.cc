@@ -7,7 +7,7 @@ namespace {
 template <class T>
 HWY_FLATTEN void update_range(const Update& update, int64_t begin, int64_t end) {
   using P = Pack<T>;
-  const auto data = [](const Tensor& x) { return x.defined() ? x.mutable_data<T>() : nullptr; };
+  const auto data = [](const Tensor& x) { return x.defined() ? x.mutable_data<T>(kOwn) : nullptr; };
   T* weights = data(update.weight);
   T* means = data(update.mean);
   T* variances = data(update.variance);

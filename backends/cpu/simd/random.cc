@@ -61,8 +61,9 @@ void fill(T* out, int64_t total, RandomKey key, uint64_t range) {
 }
 
 void Uniform(CpuContext&, const Tensor& out, Fresh<RandomKey> key, uint64_t range) {
-  visit<kUniformTypes>(
-      out.dtype(), [&]<class T>() { fill(out.mutable_data<T>(), out.numel(), key.get(), range); });
+  visit<kUniformTypes>(out.dtype(), [&]<class T>() {
+    fill(out.mutable_data<T>(kOwn), out.numel(), key.get(), range);
+  });
 }
 
 void DrawMask(CpuContext&, const Tensor& mask, Fresh<RandomKey> key, double p) {

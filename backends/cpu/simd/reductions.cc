@@ -5,19 +5,50 @@ HWY_BEFORE_NAMESPACE();
 namespace tulle::internal::cpu::HWY_NAMESPACE {
 namespace {
 
+template <class T>
+HWY_INLINE PackOf<T> length_of(const Strip<PackOf<T>>& strip, const T* in) {
+  using P = PackOf<T>;
+  P unit = 1;
+  for (bool is_scaled = false;; is_scaled = true) {
+    const P squares = strip.template fold<Total>([&](int64_t at, int64_t lanes) TULLE_INLINE {
+      const P value = P::load(in + at, lanes) * unit;
+      return value * value;
+    });
+    if (is_scaled) return sqrt(squares) / unit;
+    unit = formulas::unit_for<ComputeType<T>>(squares).first(strip.lanes(), 1);
+    if ((unit == 1).all()) return sqrt(squares);
+  }
+}
+
+// If the sum overflows, the terms are divided first.
+template <class T>
+HWY_INLINE PackOf<T> quotient_of(const Strip<PackOf<T>>& strip, const T* in, double divisor) {
+  using P = PackOf<T>;
+  const auto by = hn::Set(typename P::Tag(), static_cast<P::Lane>(divisor));
+  const P sum = strip.template fold_values<Total>(in);
+  const auto is_finite = hn::IsFinite(sum.v);
+  if (hn::AllTrue(typename P::Tag(), is_finite)) return P(hn::Div(sum.v, by));
+  const P safe = strip.template fold<Total>([&](int64_t at, int64_t lanes) TULLE_INLINE {
+    return P(hn::Div(P::load(in + at, lanes).v, by));
+  });
+  return P(hn::IfThenElse(is_finite, hn::Div(sum.v, by), safe.v));
+}
+
 template <class Fold, class T>
 void fold_segments(const T* in, ComputeType<T>* out, const Extents& extents, int64_t width,
-                   Average average) {
+                   Divisor divisor) {
   using P = PackOf<T>;
   for_each_strip<P>(extents, width, [&](const Strip<P>& strip, int64_t at) TULLE_INLINE {
-    P result = strip.length() == 0 ? P() : strip.template fold_values<Fold>(in);
-    if constexpr (is_inexact(kDTypeOf<T>)) {
-      if (average == Average::yes && strip.length() != 0) {
-        const auto length = static_cast<typename P::Lane>(strip.length());
-        result = P(hn::Div(result.v, hn::Set(typename P::Tag(), length)));
+    const auto store = [&](P result) TULLE_INLINE { result.store(out + at, strip.results()); };
+    if (strip.length() == 0) return store(P());
+    if constexpr (std::is_same_v<Fold, Length>) {
+      store(length_of(strip, in));
+    } else {
+      if constexpr (std::is_same_v<Fold, Total> && is_inexact(kDTypeOf<T>)) {
+        if (divisor.value != 1) return store(quotient_of(strip, in, divisor.of(strip.length())));
       }
+      store(strip.template fold_values<Fold>(in));
     }
-    result.store(out + at, strip.results());
   });
 }
 
@@ -34,24 +65,29 @@ void sum_short_rows(const T* in, ComputeType<T>* out, int64_t rows, int64_t leng
           if (i < count) sums[i] = sums[i] + P::load(in + (first + i) * length + at, lanes);
         });
       });
-      (sum_of_each(sums) / divisor).store(out + first, count);
+      const P totals = sum_of_each(sums);
+      (totals / divisor).store(out + first, count);
+      if (divisor == 1 || hn::AllTrue(typename P::Tag(), hn::IsFinite(totals.v))) return;
+      for (int64_t row = first; row < first + count; ++row) {
+        quotient_of(Strip<P>(row * length, length, 1, 0), in, divisor).store(out + row, 1);
+      }
     });
   });
 }
 
 template <class Fold, DTypes types>
-Tensor stage(const Tensor& x, const Extents& extents, Average average) {
+Tensor stage(const Tensor& x, const Extents& extents, Divisor divisor) {
   Tensor out = Tensor::allocate({extents.count, x.size(1)}, compute_type(x.dtype()));
   visit<types>(x.dtype(), [&]<class T>() {
-    auto* results = out.mutable_data<ComputeType<T>>();
+    auto* results = out.mutable_data<ComputeType<T>>(kOwn);
     if constexpr (std::is_same_v<Fold, Total> && kFloatTypes.contains(kDTypeOf<T>)) {
       if (x.size(1) == 1 && extents.pieces == 1 && extents.length > 0 && extents.length <= 512 &&
           !extents.offsets) {
-        const auto divisor = static_cast<double>(average == Average::yes ? extents.length : 1);
-        return sum_short_rows(x.data<T>(), results, extents.count, extents.length, divisor);
+        return sum_short_rows(x.data<T>(), results, extents.count, extents.length,
+                              divisor.of(extents.length));
       }
     }
-    fold_segments<Fold>(x.data<T>(), results, extents, x.size(1), average);
+    fold_segments<Fold>(x.data<T>(), results, extents, x.size(1), divisor);
   });
   return out;
 }
@@ -76,7 +112,7 @@ void log_sum_exp(const T* in, T* out, const Segments& segments, int64_t width) {
 Tensor LogSumExp(CpuContext&, const Tensor& x, const Segments& segments) {
   Tensor out = Tensor::allocate({segments.count, x.size(1)}, x.dtype());
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
-    log_sum_exp(x.data<T>(), out.mutable_data<T>(), segments, x.size(1));
+    log_sum_exp(x.data<T>(), out.mutable_data<T>(kOwn), segments, x.size(1));
   });
   return out;
 }
@@ -90,6 +126,7 @@ void register_reductions() {
                   Reduce<Extreme<Ranking::largest>, kOrderedTypes>);
   register_kernel(kMin, "Min", kDense, kOrderedTypes,
                   Reduce<Extreme<Ranking::smallest>, kOrderedTypes>);
+  register_kernel(kLength, "Length", kDense, kWideFloatTypes, Reduce<Length, kWideFloatTypes>);
   register_kernel(kLogSumExp, "LogSumExp", kDense, kFloatTypes, LogSumExp);
 }
 

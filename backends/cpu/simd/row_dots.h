@@ -14,7 +14,8 @@ template <class T>
 class RowDots {
  public:
   static bool suits(const Pattern& pattern, const Tensor& y) {
-    return y.size(1) >= 2 * P::kLanes && pattern.nnz() >= 6 * pattern.row_count() &&
+    return y.size(1) >= 2 * P::kLanes && y.size(1) <= formulas::kLongestRun * P::kLanes &&
+           pattern.nnz() >= 6 * pattern.row_count() &&
            y.numel() * int64_t{sizeof(T)} > private_cache_bytes();
   }
 

@@ -37,16 +37,16 @@ void Sddmm(CpuContext&, const Tensor& c, const Tensor& x, const Tensor& y, Blend
   visit<kInexactTypes>(c.dtype(), [&]<class T>() {
     if constexpr (std::is_floating_point_v<T>) {
       if (RowDots<T>::suits(pattern, y))
-        return sample_by_rows(pattern, x, y, blend, c.mutable_data<T>());
+        return sample_by_rows(pattern, x, y, blend, c.mutable_data<T>(kOwn));
     }
-    sample(pattern, x, y, 1, blend, c.mutable_data<T>());
+    sample(pattern, x, y, 1, blend, c.mutable_data<T>(kOwn));
   });
 }
 
 Tensor HeadDots(CpuContext&, const Tensor& u, const Tensor& v, const Pattern& pattern) {
   Tensor out = Tensor::allocate({pattern.nnz(), u.size(1)}, u.dtype());
   visit<kWideFloatTypes>(u.dtype(), [&]<class T>() {
-    sample(pattern, u, v, u.size(1), Blend(), out.mutable_data<T>());
+    sample(pattern, u, v, u.size(1), Blend(), out.mutable_data<T>(kOwn));
   });
   return out;
 }
@@ -77,7 +77,7 @@ void dot_rows(const Tensor& u, const Tensor& v, T* out) {
   if (pieces == 0) return dot_each<T>(rows, length, out, rest_of);
 
   const Tensor partial = Tensor::allocate({rows * (pieces + 1)}, kDTypeOf<C>);
-  C* rests = partial.mutable_data<C>();
+  C* rests = partial.mutable_data<C>(kOwn);
   C* sums = rests + rows;
   dot_each<T>(rows, length % kPiece, rests, rest_of);
   dot_each<T>(rows * pieces, kPiece, sums,
@@ -96,14 +96,14 @@ Tensor PairDot(CpuContext&, const Tensor& u, const Tensor& v, const Tensor& rows
                const Tensor& cols) {
   Tensor out = Tensor::allocate({rows.defined() ? rows.numel() : u.size(0)}, u.dtype());
   visit<kNumberTypes>(u.dtype(), [&]<class T>() {
-    if (!rows.defined()) return dot_rows(u, v, out.mutable_data<T>());
+    if (!rows.defined()) return dot_rows(u, v, out.mutable_data<T>(kOwn));
     check_indices(rows, u.size(0), "row");
     check_indices(cols, v.size(0), "column");
     const auto locate = [x = u.data<T>(), y = v.data<T>(), of_x = rows.data<int64_t>(),
                          of_y = cols.data<int64_t>(), width = u.size(1)](int64_t i) {
       return RowPair<T>{x + of_x[i] * width, y + of_y[i] * width};
     };
-    dot_each<T>(out.numel(), u.size(1), out.mutable_data<T>(), locate);
+    dot_each<T>(out.numel(), u.size(1), out.mutable_data<T>(kOwn), locate);
   });
   return out;
 }

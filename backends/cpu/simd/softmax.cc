@@ -11,8 +11,9 @@ void softmax(const T* in, T* out, const Segments& segments, int64_t width, Softm
     const Exponentials<T> exponentials(strip, in, kind == Softmax::log ? nullptr : out);
     const P norm = kind == Softmax::log ? log(exponentials.sum) : 1 / exponentials.sum;
     strip.each([&](int64_t at, int64_t lanes) TULLE_INLINE {
-      const P result = kind == Softmax::log ? P::load(in + at, lanes) - exponentials.shift - norm
-                                            : exponentials.term(at, lanes) * norm;
+      const P result = kind == Softmax::log
+                           ? formulas::below(P::load(in + at, lanes), exponentials.shift) - norm
+                           : exponentials.term(at, lanes) * norm;
       result.store(out + at, lanes);
     });
   });
@@ -39,7 +40,7 @@ Tensor SegmentSoftmax(CpuContext&, const Tensor& x, const Segments& segments, So
   Tensor out = Tensor::allocate(x.shape(), x.dtype());
   if (out.numel() == 0) return out;
   visit<kFloatTypes>(x.dtype(), [&]<class T>() {
-    softmax(x.data<T>(), out.mutable_data<T>(), segments, x.size(1), kind);
+    softmax(x.data<T>(), out.mutable_data<T>(kOwn), segments, x.size(1), kind);
   });
   return out;
 }
@@ -49,7 +50,8 @@ Tensor SegmentSoftmaxGrad(CpuContext&, const Tensor& out, const Tensor& dout,
   Tensor dx = Tensor::allocate(out.shape(), out.dtype());
   if (dx.numel() == 0) return dx;
   visit<kFloatTypes>(out.dtype(), [&]<class T>() {
-    softmax_grad(out.data<T>(), dout.data<T>(), dx.mutable_data<T>(), segments, out.size(1), kind);
+    softmax_grad(out.data<T>(), dout.data<T>(), dx.mutable_data<T>(kOwn), segments, out.size(1),
+                 kind);
   });
   return dx;
 }

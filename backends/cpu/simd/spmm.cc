@@ -1,9 +1,11 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "tulle/core/pattern.h"
 
+#include "tulle/backends/cpu/simd/math.h"
 #include "tulle/backends/cpu/simd/sweep.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,6 +62,35 @@ HWY_INLINE void finish(const Problem<T>& p, Columns panel, int64_t row, Sums<T, 
   unrolled<kPacks>([&](int pack) TULLE_INLINE { panel.store(sums[pack], out, pack); });
 }
 
+// A hub's entries are summed by halves, which does not drift.
+template <class T, class Columns>
+HWY_NOINLINE HWY_FLATTEN void sum_long_row(const Problem<T>& p, Columns panel, Source<T> b,
+                                           int64_t begin, int64_t end, Sums<T, Columns>& result) {
+  Sums<T, Columns> sums{};
+  Sums<T, Columns> others{};
+  if (end - begin > formulas::kLongestRun) {
+    const int64_t middle = std::midpoint(begin, end);
+    Sums<T, Columns> second;
+    sum_long_row(p, panel, b, begin, middle, result);
+    sum_long_row(p, panel, b, middle, end, second);
+    sums = result;
+    others = second;
+  } else {
+    const auto add_entry = [&](int64_t entry, Sums<T, Columns>& to) TULLE_INLINE {
+      if (p.prefetch_end > 0)
+        panel.prefetch(b.data + p.columns[std::min(entry + kLookAhead, p.prefetch_end)] * b.stride);
+      accumulate(panel, p.values[entry], b.data + p.columns[entry] * b.stride, to);
+    };
+    for (; Columns::kPacks <= 4 && begin + 2 <= end; begin += 2) {
+      add_entry(begin, sums);
+      add_entry(begin + 1, others);
+    }
+    for (; begin < end; ++begin) add_entry(begin, sums);
+  }
+  unrolled<Columns::kPacks>([&](int pack)
+                                TULLE_INLINE { result[pack] = sums[pack] + others[pack]; });
+}
+
 // A row's sums stay in registers until they are final.
 template <class T, class Columns>
 HWY_NOINLINE HWY_FLATTEN void multiply_rows(const Problem<T>& problem, Columns panel, Source<T> b,
@@ -76,7 +107,15 @@ HWY_NOINLINE HWY_FLATTEN void multiply_rows(const Problem<T>& problem, Columns p
       Sums<T, Columns> sums{};
       int64_t entry = p.offsets[row];
       const int64_t row_end = p.offsets[row + 1];
-      if constexpr (kPacks <= 2) {  // Too few sums to hide the latency of a multiply-add.
+      // With few sums, four chains hide the latency of a multiply-add, and share the rounding.
+      constexpr bool kChains = kPacks <= 2;
+      if (HWY_UNLIKELY(row_end - entry > (kChains ? 4 : 1) * formulas::kLongestRun)) {
+        Sums<T, Columns> whole;
+        sum_long_row(problem, panel, b, entry, row_end, whole);
+        sums = whole;
+        entry = row_end;
+      }
+      if constexpr (kChains) {
         if (row_end - entry >= 16) {
           std::array<Sums<T, Columns>, 4> chains{};
           for (; entry + 4 <= row_end; entry += 4) {
@@ -103,11 +142,20 @@ void multiply_vector(const Problem<T>& problem, int64_t begin, int64_t end) {
   for (int64_t row = begin; row < end; ++row) {
     int64_t entry = p.offsets[row];
     const int64_t row_end = p.offsets[row + 1];
-    C sum = 0;
-    for (; entry + 4 <= row_end; entry += 4) {
-      sum += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
+    const auto sum_up_to = [&](int64_t stop) {
+      C run = 0;
+      for (; entry + 4 <= stop; entry += 4) {
+        run += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
+      }
+      for (; entry < stop; ++entry) run += term(entry);
+      return run;
+    };
+    C sum = sum_up_to(std::min(row_end, entry + formulas::kLongestRun));
+    if (HWY_UNLIKELY(entry < row_end)) {
+      Widest<C> whole = sum;
+      while (entry < row_end) whole += sum_up_to(std::min(row_end, entry + formulas::kLongestRun));
+      sum = convert<C>(whole);
     }
-    for (; entry < row_end; ++entry) sum += term(entry);
     sum *= convert<C>(p.blend.alpha);
     if (p.addend) sum += convert<C>(p.blend.beta) * C(p.addend[row * p.addend_stride]);
     p.out[row] = sum;
@@ -158,7 +206,7 @@ void Spmm(CpuContext&, const Tensor& a, const Tensor& b, const Tensor& addend, B
         .b = b.data<T>(),
         .addend = adds ? addend.data<T>() : nullptr,
         .addend_stride = adds && addend.rank() == 2 ? width : 0,
-        .out = out.mutable_data<T>(),
+        .out = out.mutable_data<T>(kOwn),
         .width = width,
         .blend = blend,
         .prefetch_end = is_worth_prefetching(pattern, b) ? pattern.nnz() - 1 : 0,

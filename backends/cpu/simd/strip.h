@@ -66,9 +66,13 @@ class Strip {
         whole_steps_(along_ ? length / P::kLanes : (width - column >= P::kLanes ? length : 0)),
         lanes_(along_ ? length % P::kLanes : std::min(P::kLanes, width - column)) {}
 
+  HWY_INLINE int64_t start() const { return start_; }
   HWY_INLINE int64_t length() const { return length_; }
   /// How many lanes of a fold are distinct results.
   HWY_INLINE int64_t results() const { return along_ ? 1 : lanes_; }
+
+  /// How many lanes of a fold hold a result, distinct or not.
+  HWY_INLINE int64_t lanes() const { return along_ ? P::kLanes : lanes_; }
 
   /// Calls `body(offset, lanes)` for each pack.
   template <class Body>
@@ -84,7 +88,7 @@ class Strip {
     const P identity(Fold::kIdentity);
     const auto whole = [&](int64_t step)
                            TULLE_INLINE { return term(start_ + step * stride_, P::kLanes); };
-    P result = identity;
+    formulas::Cascade<P, Fold> runs(identity);
     // Two chains hide the latency of one. They start afresh now and then, so that a long sum never
     // adds a small term to a large total.
     for (int64_t step = 0; step < steps_;) {
@@ -99,8 +103,9 @@ class Strip {
       if (step < whole_stop) even = Fold::combine(even, whole(step++));
       for (; step < stop; ++step)
         odd = Fold::combine(odd, term(start_ + step * stride_, lanes_).first(lanes_, identity));
-      result = Fold::combine(result, Fold::combine(even, odd));
+      runs.add(Fold::combine(even, odd));
     }
+    const P result = runs.result();
     return along_ ? Fold::of_lanes(result) : result;
   }
 
@@ -129,10 +134,9 @@ struct Exponentials {
   /// there.
   HWY_INLINE Exponentials(const Strip<P>& strip, const T* values, T* scratch = nullptr)
       : values_(values), kept_(HalfNumber<T> ? nullptr : scratch) {
-    shift = strip.template fold_values<QuickMaximum>(values);
-    shift = where(magnitude(shift) == std::numeric_limits<double>::infinity(), 0, shift);
+    shift = formulas::shift_for(strip.template fold_values<QuickMaximum>(values));
     sum = strip.template fold<Total>([&](int64_t at, int64_t lanes) TULLE_INLINE {
-      const P result = exp(P::load(values + at, lanes) - shift);
+      const P result = exp(formulas::below(P::load(values + at, lanes), shift));
       if (kept_) result.store(kept_ + at, lanes);
       return result;
     });
@@ -140,7 +144,8 @@ struct Exponentials {
 
   /// exp(value - shift)
   HWY_INLINE P term(int64_t at, int64_t lanes) const {
-    return kept_ ? P::load(kept_ + at, lanes) : exp(P::load(values_ + at, lanes) - shift);
+    return kept_ ? P::load(kept_ + at, lanes)
+                 : exp(formulas::below(P::load(values_ + at, lanes), shift));
   }
 
   P shift;

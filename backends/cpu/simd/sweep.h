@@ -21,7 +21,7 @@ template <class T>
 Tensor copy_columns(const Tensor& x, int64_t first, int64_t last, int64_t stride) {
   Tensor copy = Tensor::allocate({x.size(0), stride}, x.dtype());
   parallel_for(x.size(0), grain_for(stride / 2),
-               [=, from = x.data<T>() + first, to = copy.mutable_data<T>(), width = x.size(1)](
+               [=, from = x.data<T>() + first, to = copy.mutable_data<T>(kOwn), width = x.size(1)](
                    int64_t begin, int64_t end) {
                  for (int64_t row = begin; row < end; ++row)
                    std::memcpy(to + row * stride, from + row * width, (last - first) * sizeof(T));

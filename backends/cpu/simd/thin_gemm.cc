@@ -60,7 +60,7 @@ HWY_FLATTEN void multiply(const GemmBlock<T>& block) {
   const int64_t most_depth =
       std::min(block.k, kTransposed ? 64 : kPanelBytes / (panels * kWidth * int64_t{sizeof(T)}));
   const Tensor buffer = Tensor::allocate({panels, most_depth, kWidth}, kDTypeOf<T>);
-  const auto panel_at = [data = buffer.mutable_data<T>(), most_depth](int64_t column) {
+  const auto panel_at = [data = buffer.mutable_data<T>(kOwn), most_depth](int64_t column) {
     return data + column * most_depth;
   };
   for (int64_t first = 0; first < block.k; first += most_depth) {

@@ -64,7 +64,7 @@ Tensor TopK(CpuContext&, const Tensor& x, int64_t k, Ranking ranking, const Patt
     parallel_for(x.size(0), grain_for(length + 32 * k), [&](int64_t begin, int64_t end) {
       std::vector<Candidate<ComputeType<T>>> heap;
       for (int64_t row = begin; row < end; ++row) {
-        int64_t* ranked = out.mutable_data<int64_t>() + row * k;
+        int64_t* ranked = out.mutable_data<int64_t>(kOwn) + row * k;
         if (k == 1 && !offsets) {
           const auto find = ranking == Ranking::largest ? first_extreme<Ranking::largest, T>
                                                         : first_extreme<Ranking::smallest, T>;
