@@ -4,6 +4,7 @@
 #include <tulle/tulle.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
 #include "examples/common/program.h"
@@ -30,6 +31,12 @@ Tensor generated_interactions() {
   const Tensor any = generator.randint(0, kItems, {kCount});
   const Tensor items = where(generator.rand({kCount}) < 0.8, own, any);
   return coo({kUsers, kItems}, reshape(concat({users, items}), {2, -1}), ones({kCount}));
+}
+
+Tensor read_ratings(const std::filesystem::path& path) {
+  return io::read_edge_list(path, io::Direction::directed, io::RepeatedEdge::first,
+                            {.weighted = false, .two_sided = true})
+      .interactions;
 }
 
 // A random fifth of each user's entries, rounded down.
@@ -131,16 +138,22 @@ void train(const Tensor& interactions, int64_t steps, Device device) {
 
 int main(int argc, char** argv) {
   std::filesystem::path file;
+  std::filesystem::path ratings;
   int64_t steps = 800;
   examples::Program program(
       "Trains LightGCN, and tests it on a held-out fifth of each user's items.");
   program.flag("--data", file,
                "A Matrix Market file with a row for each user and a column for each item. Without "
                "it, one is generated");
+  program.flag(
+      "--ratings", ratings,
+      "In place of --data, a table with a user and an item on each line, such as MovieLens's");
   program.flag("--steps", steps, "Batches, each of a twentieth of the entries");
   return program.run(argc, argv, [&](Device device) {
-    const Tensor matrix =
-        file.empty() ? generated_interactions() : io::read_matrix_market(file, DType::f32);
+    if (!file.empty() && !ratings.empty()) throw Error("give --data or --ratings, not both");
+    const Tensor matrix = !ratings.empty() ? read_ratings(ratings)
+                          : file.empty()   ? generated_interactions()
+                                           : io::read_matrix_market(file, DType::f32);
     if (matrix.rank() != 2) throw Error(file.string() + ": a matrix is needed");
     train(ones_like(to_csr(matrix)), steps, device);
   });

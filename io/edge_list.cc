@@ -3,15 +3,21 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <ranges>
-#include <tuple>
+#include <string_view>
+#include <utility>
 
+#include "tulle/core/pattern.h"
 #include "tulle/core/plans/arrange.h"
 #include "tulle/core/plans/arrays.h"
+#include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/table/cells.h"
+#include "tulle/io/internal/table/edge_columns.h"
 #include "tulle/io/internal/table/numbering.h"
 #include "tulle/io/internal/table/table.h"
 #include "tulle/ops/create.h"
+#include "tulle/ops/reshape.h"
 
 namespace tulle::io {
 
@@ -23,128 +29,49 @@ using internal::excerpt;
 using internal::Numbering;
 using internal::Table;
 
-constexpr auto kSourceNames =
-    std::to_array<std::string_view>({"source", "src", "from", "sourceid", "srcid", "fromid",
-                                     "sourcenode", "fromnode", "fromnodeid"});
-constexpr auto kTargetNames =
-    std::to_array<std::string_view>({"target", "dst", "to", "destination", "dest", "targetid",
-                                     "dstid", "toid", "targetnode", "tonode", "tonodeid"});
-constexpr auto kWeightNames = std::to_array<std::string_view>({"weight", "weights", "edgeweight"});
-
-// Names that go together come first, since a column called source may also say where an edge was
-// found.
-constexpr auto kEndNames =
-    std::to_array<std::array<std::string_view, 2>>({{"source", "target"},
-                                                    {"src", "dst"},
-                                                    {"from", "to"},
-                                                    {"sourceid", "targetid"},
-                                                    {"fromid", "toid"},
-                                                    {"fromnodeid", "tonodeid"}});
-// pandas and R leave theirs without a name.
-constexpr auto kRowNumberNames =
-    std::to_array<std::string_view>({"edge", "edgeid", "eid", "index"});
-
-bool starts_with_row_numbers(const Table& table) {
-  const std::vector<std::string>& names = table.names();
-  return names.size() > 2 && (names[0].empty() || internal::is_among(names[0], kRowNumberNames));
-}
-
 struct Edge {
   int32_t source;
   int32_t target;
+  int32_t relation;
   float weight;
   int64_t line;
 };
 
-struct Columns {
-  size_t source;
-  size_t target;
-  std::optional<size_t> weight;
+// The nodes at one end of the edges, or at both.
+struct NodeSet {
+  NodeSet(std::string_view option, const std::optional<std::vector<std::string>>& ids)
+      : is_given(ids.has_value()) {
+    if (ids) nodes = internal::within(option, [&] { return Numbering(*ids); });
+    given = nodes.size();
+  }
+
+  Numbering nodes;
+  bool is_given;
+  int64_t given = 0;
 };
 
-bool names_the_ends(const internal::Row& row, const EdgeListOptions& options) {
-  const auto has = [&](const std::string& given, std::span<const std::string_view> usual) {
-    if (internal::is_number(given)) return false;
-    const std::string wanted = internal::folded(given);
-    return std::ranges::any_of(row.cells, [&](const std::string& cell) {
-      return given.empty() ? internal::is_among(cell, usual) : internal::folded(cell) == wanted;
-    });
-  };
-  return has(options.source, kSourceNames) && has(options.target, kTargetNames);
-}
+struct Lines {
+  std::vector<Edge> edges;
+  Numbering relations;
+  int64_t skipped = 0;
+};
 
-// A column of numbers may as well be times or types, so it is never taken or left on a guess.
-std::optional<size_t> find_weight(const Table& table, size_t source, size_t target) {
-  const std::optional<size_t> named = table.usual_column(kWeightNames);
-  if (named && named != source && named != target) return named;
-  const std::vector<std::string>& names = table.names();
-  const std::vector<std::string> first = table.first_cells();
-  for (size_t column = 0; column < names.size(); ++column) {
-    if (column == source || column == target || (column == 0 && starts_with_row_numbers(table)))
-      continue;
-    if (table.has_header() && !internal::is_number(first[column])) continue;
-    constexpr double kEarliestTime = 1e8;  // In seconds from 1970.
-    const bool may_be_time = internal::number_in(first[column], '.') >= kEarliestTime;
-    if (!table.has_header() && names.size() == 3 && !may_be_time) return column;
-    table.fail("column {} may or may not hold weights; set the weight option, or turn weights off",
-               excerpt(names[column]));
-  }
-  return std::nullopt;
-}
-
-Columns choose_columns(const Table& table, const EdgeListOptions& options) {
-  const std::vector<std::string>& names = table.names();
-  if (names.size() < 2) {
-    table.fail("an edge needs two columns, and there is one; set the delimiter option if need be");
-  }
-  std::optional<size_t> source =
-      options.source.empty() ? table.usual_column(kSourceNames) : table.column(options.source);
-  std::optional<size_t> target =
-      options.target.empty() ? table.usual_column(kTargetNames) : table.column(options.target);
-  for (const auto& [from, to] : kEndNames | std::views::reverse) {
-    const auto named =
-        std::pair(table.find_column(std::string(from)), table.find_column(std::string(to)));
-    if (named.first && named.second && options.source.empty() && options.target.empty())
-      std::tie(source, target) = named;
-  }
-  std::optional<size_t> weight;
-  if (options.weighted && !options.weight.empty()) weight = table.column(options.weight);
-
-  const std::optional<size_t> not_an_end = weight ? weight : table.usual_column(kWeightNames);
-  size_t next = starts_with_row_numbers(table) ? 1 : 0;
-  if (source.has_value() != target.has_value() && names.size() > 2 + next + (not_an_end ? 1 : 0)) {
-    table.fail("only one end of an edge is named; set the source and the target options");
-  }
-  const auto first_free = [&] {
-    while (next == source || next == target || next == not_an_end) ++next;
-    if (next >= names.size()) table.fail("an edge needs two columns besides its weight");
-    return next++;
-  };
-  Columns columns = {source ? *source : first_free(), target ? *target : first_free(), weight};
-  if (columns.source == columns.target || weight == columns.source || weight == columns.target)
-    table.fail("the source, the target and the weight need a column each");
-  if (options.weighted && !weight)
-    columns.weight = find_weight(table, columns.source, columns.target);
-  return columns;
-}
-
-std::vector<Edge> read_edges(Table& table, const EdgeListOptions& options, Numbering& nodes,
-                             int64_t& skipped) {
-  const Columns columns = choose_columns(table, options);
+Lines read_lines(Table& table, const internal::EdgeColumns& columns, UnknownNode unknown,
+                 NodeSet& sources, NodeSet& targets) {
   if (columns.weight) table.expect_numbers({*columns.weight});
-  const bool adds = !options.ids || options.unknown == UnknownNode::add_node;
-  const auto node = [&](size_t column) {
+  const auto node = [&](size_t column, NodeSet& set) {
     const std::string& id = table.id(column);
-    const std::optional<int32_t> number = adds ? nodes.add(id) : nodes.find(id);
-    if (!number && options.unknown == UnknownNode::error)
+    const bool adds = !set.is_given || unknown == UnknownNode::add_node;
+    const std::optional<int32_t> number = adds ? set.nodes.add(id) : set.nodes.find(id);
+    if (!number && unknown == UnknownNode::error)
       table.fail("{} is not among the nodes; add it, or give a policy for unknown nodes",
                  excerpt(id));
     return number;
   };
-  std::vector<Edge> edges;
+  Lines lines;
   while (table.next()) {
-    const std::optional<int32_t> source = node(columns.source);
-    const std::optional<int32_t> target = node(columns.target);
+    const std::optional<int32_t> source = node(columns.source, sources);
+    const std::optional<int32_t> target = node(columns.target, targets);
     float weight = 1;
     if (columns.weight) {
       const std::optional<float> number = table.number(*columns.weight);
@@ -152,28 +79,65 @@ std::vector<Edge> read_edges(Table& table, const EdgeListOptions& options, Numbe
       weight = *number;
     }
     if (source && target) {
-      edges.push_back({*source, *target, weight, table.line()});
+      const int32_t relation =
+          columns.relation ? lines.relations.add(table.cell(*columns.relation)) : 0;
+      lines.edges.push_back({*source, *target, relation, weight, table.line()});
     } else {
-      ++skipped;
+      ++lines.skipped;
     }
   }
-  return edges;
+  return lines;
 }
 
+// KONECT numbers each side from 1 to its count, whether or not a node has an edge. The counts are
+// believed of a whole file, as far as its size makes them likely.
+void add_unlisted_nodes(const Table& table, const Lines& lines, NodeSet& sources,
+                        NodeSet& targets) {
+  const std::vector<int64_t>& counts = table.preamble().counts;
+  if (counts.empty() || counts[0] != std::ssize(lines.edges) + lines.skipped) return;
+  for (const auto& [set, count] : {std::pair(&sources, counts[1]), {&targets, counts[2]}}) {
+    if (set->is_given || !is_proportionate(count, counts[0])) continue;
+    for (int64_t id = 1; id <= count; ++id) set->nodes.add(std::to_string(id));
+  }
+}
+
+using Ends = std::vector<int32_t Edge::*>;
+
 // Such as "n/a" or "Total".
-void refuse_lone_word(const Table& table, const std::vector<Edge>& edges, const Numbering& nodes) {
+void refuse_lone_word(const Table& table, const std::vector<Edge>& edges, const Ends& ends,
+                      const Numbering& nodes) {
   constexpr int64_t kFewestNodes = 4;
   const std::vector<std::string>& ids = nodes.names();
   const auto word = std::ranges::find_if_not(ids, internal::is_number);
   if (nodes.size() < kFewestNodes || word == ids.end() ||
       !std::all_of(word + 1, ids.end(), internal::is_number))
     return;
-  const auto first = std::ranges::find_if(edges, [node = word - ids.begin()](const Edge& edge) {
-    return edge.source == node || edge.target == node;
+  const auto first = std::ranges::find_if(edges, [&](const Edge& edge) {
+    return std::ranges::any_of(ends, [&](auto end) { return edge.*end == word - ids.begin(); });
   });
-  table.fail_at(first->line,
+  table.fail_at(first == edges.end() ? 0 : first->line,
                 fmt::format("{} is the one id that is not a number; if it is a node, give the ids",
                             excerpt(*word)));
+}
+
+// Checks the ids that the file has added to a set, and puts those that it alone gave in order.
+void settle(const Table& table, NodeSet& set, std::vector<Edge>& edges, const Ends& ends) {
+  if (set.nodes.size() > set.given)
+    internal::within(table.path(), [&] { set.nodes.refuse_respellings(); });
+  if (set.is_given) return;
+  refuse_lone_word(table, edges, ends, set.nodes);
+  const std::vector<int32_t> renumbered = set.nodes.sort(/*words_too=*/false);
+  for (Edge& edge : edges) {
+    for (const auto end : ends) edge.*end = renumbered[edge.*end];
+  }
+}
+
+Tensor triples_of(Lines& lines) {
+  const std::vector<int32_t> renumbered = lines.relations.sort(/*words_too=*/true);
+  Tensor triples = empty({std::ssize(lines.edges), 3}, DType::i64);
+  for (auto* to = triples.mutable_data<int64_t>(); const Edge& edge : lines.edges)
+    to = std::ranges::copy(std::array{edge.source, renumbered[edge.relation], edge.target}, to).out;
+  return triples;
 }
 
 // Each follows its original, so that both directions meet their repeats in the file's order.
@@ -183,17 +147,17 @@ std::vector<Edge> with_reverses(const std::vector<Edge>& edges) {
   for (const Edge& edge : edges) {
     both.push_back(edge);
     if (edge.source != edge.target)
-      both.push_back({edge.target, edge.source, edge.weight, edge.line});
+      both.push_back({edge.target, edge.source, edge.relation, edge.weight, edge.line});
   }
   return both;
 }
 
-Tensor adjacency_of(const Table& table, const std::vector<Edge>& edges, const Numbering& nodes,
-                    RepeatedEdge repeated) {
+Tensor adjacency_of(const Table& table, const std::vector<Edge>& edges,
+                    const std::vector<std::string>& ids, RepeatedEdge repeated) {
   const auto list = [&](int32_t Edge::* end) {
     return plans::generate<int32_t>(std::ssize(edges), [&](int64_t i) { return edges[i].*end; });
   };
-  const plans::Placement plan = plans::merge_duplicates({nodes.size(), nodes.size()},
+  const plans::Placement plan = plans::merge_duplicates({std::ssize(ids), std::ssize(ids)},
                                                         {list(&Edge::target), list(&Edge::source)});
   const auto place = [&](size_t i) {
     return plan.targets.defined() ? static_cast<size_t>(plan.targets.data()[i]) : i;
@@ -214,9 +178,14 @@ Tensor adjacency_of(const Table& table, const std::vector<Edge>& edges, const Nu
     } else if (repeated == RepeatedEdge::error) {
       size_t first = 0;
       while (place(first) != place(i)) ++first;
-      table.fail_at(edge.line, fmt::format("the edge from {} to {} repeats that of line {}",
-                                           excerpt(nodes.names()[edge.source]),
-                                           excerpt(nodes.names()[edge.target]), edges[first].line));
+      const bool differs = edges[first].relation != edge.relation;
+      table.fail_at(
+          edge.line,
+          fmt::format("the edge from {} to {} repeats that of line {}{}", excerpt(ids[edge.source]),
+                      excerpt(ids[edge.target]), edges[first].line,
+                      differs ? " with another relation; choose a RepeatedEdge that keeps one "
+                                "weight, and take each line from triples"
+                              : ""));
     }
   }
   const Tensor values = empty({std::ssize(weights)}, DType::f32);
@@ -228,29 +197,54 @@ Tensor adjacency_of(const Table& table, const std::vector<Edge>& edges, const Nu
 
 EdgeList read_edge_list(const std::filesystem::path& path, Direction direction,
                         RepeatedEdge repeated, const EdgeListOptions& options) {
-  Numbering nodes;
-  internal::Clues clues = {[&](const internal::Row& row) { return names_the_ends(row, options); }};
-  if (options.ids) {
-    const std::vector<std::string>& ids = *options.ids;
-    nodes = internal::within("read_edge_list: ids", [&] { return Numbering(ids); });
-    clues.is_id = [&](std::string_view cell) { return nodes.find(cell).has_value(); };
+  const bool gives_a_side = options.source_ids || options.target_ids;
+  if (options.ids && options.two_sided.value_or(gives_a_side))
+    internal::refuse("read_edge_list: two sides take source_ids and target_ids, not ids");
+  if (gives_a_side && options.two_sided == false)
+    internal::refuse("read_edge_list: source_ids and target_ids need two sides");
+  NodeSet sources = options.ids ? NodeSet("read_edge_list: ids", options.ids)
+                                : NodeSet("read_edge_list: source_ids", options.source_ids);
+  NodeSet targets("read_edge_list: target_ids", options.target_ids);
+  internal::Clues clues = internal::edge_clues(options);
+  if (sources.is_given || targets.is_given) {
+    clues.is_id = [&](std::string_view cell) {
+      return sources.nodes.find(cell) || targets.nodes.find(cell);
+    };
     clues.has_all_ids = options.unknown != UnknownNode::add_node;
   }
   Table table(path, options.table, clues);
-  const int64_t given = nodes.size();
-  int64_t skipped = 0;
-  std::vector<Edge> edges = read_edges(table, options, nodes, skipped);
-  if (nodes.size() > given) internal::within(path.string(), [&] { nodes.refuse_respellings(); });
-  if (!options.ids) {
-    refuse_lone_word(table, edges, nodes);
-    const std::vector<int32_t> renumbered = nodes.sort(/*words_too=*/false);
-    for (Edge& edge : edges) {
-      edge.source = renumbered[edge.source];
-      edge.target = renumbered[edge.target];
-    }
+  const internal::EdgeColumns columns = internal::choose_edge_columns(table, options);
+  Lines lines =
+      read_lines(table, columns, options.unknown, sources, columns.two_sided ? targets : sources);
+  std::vector<Edge>& edges = lines.edges;
+
+  EdgeList list = {.adjacency = {}, .ids = {}, .skipped = lines.skipped};
+  if (columns.two_sided) {
+    add_unlisted_nodes(table, lines, sources, targets);
+    settle(table, sources, edges, {&Edge::source});
+    settle(table, targets, edges, {&Edge::target});
+    if (sources.nodes.size() + targets.nodes.size() > kMaxSparseSize)
+      table.fail_at(0, fmt::format("there are more than {} nodes", kMaxSparseSize));
+    for (Edge& edge : edges) edge.target += static_cast<int32_t>(sources.nodes.size());
+    list.source_ids = sources.nodes.names();
+    list.target_ids = targets.nodes.names();
+  } else {
+    settle(table, sources, edges, {&Edge::source, &Edge::target});
+  }
+  list.ids = sources.nodes.names();
+  list.ids.append_range(list.target_ids);
+  if (columns.relation) {
+    list.triples = triples_of(lines);
+    list.relations = lines.relations.names();
   }
   if (direction == Direction::undirected) edges = with_reverses(edges);
-  return {adjacency_of(table, edges, nodes, repeated), nodes.names(), skipped};
+  list.adjacency = adjacency_of(table, edges, list.ids, repeated);
+  if (columns.two_sided) {
+    const int64_t split = sources.nodes.size();
+    const Tensor into_targets = slice(list.adjacency, 0, split, std::ssize(list.ids));
+    list.interactions = slice(transpose(into_targets), 0, 0, split);
+  }
+  return list;
 }
 
 }  // namespace tulle::io

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <ranges>
+#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "tulle/io/internal/fields.h"
 #include "tulle/io/internal/table/cells.h"
+#include "tulle/io/internal/table/dialects.h"
 #include "tulle/io/internal/table/numbering.h"
 #include "tulle/io/internal/table/table.h"
 #include "tulle/ops/create.h"
@@ -25,7 +29,7 @@ constexpr auto kSummaryNames = std::to_array<std::string_view>(
     {"total", "totals", "grandtotal", "sum", "average", "mean", "summe", "gesamt", "totale"});
 
 struct Columns {
-  size_t id = 0;
+  std::optional<size_t> id;
   std::optional<size_t> label;
   std::vector<size_t> features;
 };
@@ -39,9 +43,73 @@ internal::Clues clues_for(const NodeTableOptions& options) {
   }
   names.erase("");
   return {[names](const internal::Row& row) {
-    return std::ranges::any_of(
-        row.cells, [&](const std::string& cell) { return names.contains(internal::folded(cell)); });
+    return std::ranges::any_of(row.cells, [&](const std::string& cell) {
+      return names.contains(internal::folded(cell)) || internal::typed_name(cell).type == "id";
+    });
   }};
+}
+
+// Such as "paper_id" and "paperId", but not "lipid".
+bool is_called_an_id(std::string_view name) {
+  return std::ranges::any_of(std::array{"_id", " id", "-id", ".id", "Id", "ID"},
+                             [&](const char* ending) { return name.ends_with(ending); });
+}
+
+// Ids are names or whole numbers that differ. Features have fractions, or take a few values.
+bool first_column_holds_ids(const Table& table) {
+  std::vector<std::string> cells = table.sample(0);
+  std::erase_if(
+      cells, [](const std::string& cell) { return cell.empty() || internal::means_missing(cell); });
+  const auto is_value = [](const std::string& cell) {
+    return internal::is_number(cell) || internal::truth_in(cell);
+  };
+  const auto is_padded = [](const std::string& cell) {
+    return cell.size() > 1 && cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9';
+  };
+  if (cells.empty() || !std::ranges::all_of(cells, is_value) ||
+      std::ranges::any_of(cells, is_padded))
+    return true;
+  const auto has_fraction = [](const std::string& cell) {
+    return std::ranges::none_of(std::array{'.', ','}, [&](char mark) {
+      const std::optional<double> value = internal::number_in(cell, mark);
+      return value && *value == std::trunc(*value);
+    });
+  };
+  const size_t distinct = std::unordered_set<std::string>(std::from_range, cells).size();
+  if (2 * distinct < cells.size()) return false;
+  // NumPy writes row numbers as floats, and arXiv's ids look like 2101.00042.
+  const auto is_float = [](const std::string& cell) { return cell.contains('.'); };
+  const auto is_like_arxiv = [](const std::string& cell) {
+    return cell.find('.') == 4 && (cell.size() == 9 || cell.size() == 10);
+  };
+  if (std::ranges::any_of(cells, has_fraction)) {
+    if (!std::ranges::all_of(cells, is_like_arxiv)) return false;
+  } else {
+    const auto counts_up = [](const std::string& a, const std::string& b) {
+      return internal::number_in(a, '.').value_or(NAN) + 1 == internal::number_in(b, '.');
+    };
+    if (!std::ranges::all_of(cells, is_float) ||
+        std::ranges::all_of(cells | std::views::pairwise_transform(counts_up), std::identity()))
+      return true;
+  }
+  table.fail("column {} may hold ids or a feature; set the has_ids option",
+             excerpt(table.names()[0]));
+}
+
+std::optional<size_t> find_id_column(const Table& table, const NodeTableOptions& options) {
+  if (!options.id.empty()) return table.column(options.id);
+  if (options.has_ids == false) return std::nullopt;
+  if (const std::optional<size_t> typed = table.column_of_type("id")) return typed;
+  if (const std::optional<size_t> named = table.usual_column(kIdNames)) return named;
+  const std::string& name = table.names()[0];
+  if (options.has_ids || name.empty()) return 0;
+  const auto is_first = [&](const std::string& wanted) {
+    return !wanted.empty() && table.find_column(wanted) == 0UZ;
+  };
+  if (is_first(options.label) ||
+      (options.features && std::ranges::any_of(*options.features, is_first)))
+    return std::nullopt;
+  return is_called_an_id(name) || first_column_holds_ids(table) ? std::optional(0UZ) : std::nullopt;
 }
 
 Columns choose_columns(const Table& table, const NodeTableOptions& options) {
@@ -55,8 +123,7 @@ Columns choose_columns(const Table& table, const NodeTableOptions& options) {
     return column;
   };
   Columns columns;
-  columns.id = take(options.id.empty() ? table.usual_column(kIdNames).value_or(0)
-                                       : table.column(options.id));
+  columns.id = find_id_column(table, options).transform(take);
   if (!options.label.empty() && (!options.label_may_be_absent || table.find_column(options.label)))
     columns.label = take(table.column(options.label));
   if (options.features) {
@@ -67,7 +134,8 @@ Columns choose_columns(const Table& table, const NodeTableOptions& options) {
   for (const std::string& name : options.ignored) is_taken[table.column(name)] = true;
   const std::vector<std::string> first = table.first_cells();
   for (size_t column = 0; column < names.size(); ++column) {
-    if (is_taken[column]) continue;
+    const std::string type = internal::typed_name(names[column]).type;
+    if (is_taken[column] || type == "ignore" || type == "label") continue;
     // pandas and R number the rows, in a first column with no name.
     if (names[column].empty() && (column == 0 || first[column].empty())) continue;
     if (names[column].empty()) table.fail("column {} has values but no name", column + 1);
@@ -78,7 +146,7 @@ Columns choose_columns(const Table& table, const NodeTableOptions& options) {
 
 int64_t read_label(const Table& table, const std::string& word, const NodeTableOptions& options,
                    Numbering& classes) {
-  if (word.empty() || (options.unlabelled && std::ranges::count(*options.unlabelled, word) > 0))
+  if (word.empty() || (options.unlabelled && std::ranges::contains(*options.unlabelled, word)))
     return -1;
   if (const std::optional<int32_t> known = classes.find(word)) return *known;
   if (!options.unlabelled && internal::means_missing(word)) {
@@ -119,11 +187,14 @@ void refuse_summary_rows(const Table& table, const std::vector<std::string>& ids
   }
 }
 
-// A first column with no name may be the ids, or just the row numbers of a table that has its own.
+// Rows that are numbered, by the reader or in a first column with no name, may have ids of their
+// own among the features.
 void refuse_other_ids(const Table& table, const Columns& columns,
                       const std::vector<float>& features, size_t rows) {
   constexpr float kLargestExact = 1 << 24;
   for (size_t i = 0; i < columns.features.size() && rows > 2; ++i) {
+    const std::string& name = table.names()[columns.features[i]];
+    if (!columns.id && !is_called_an_id(name)) continue;
     std::unordered_set<float> seen;
     size_t row = 0;
     for (; row < rows; ++row) {
@@ -132,9 +203,12 @@ void refuse_other_ids(const Table& table, const Columns& columns,
         break;
     }
     if (row < rows) continue;
-    table.fail_at(0, fmt::format("either the first column or {} may hold the ids; set the id "
-                                 "option, or call the first column id",
-                                 excerpt(table.names()[columns.features[i]])));
+    table.fail_at(
+        0, columns.id ? fmt::format("either the first column or {} may hold the ids; set the id "
+                                    "option, or call the first column id",
+                                    excerpt(name))
+                      : fmt::format("{} may hold the ids; set the id option, or has_ids to false",
+                                    excerpt(name)));
   }
 }
 
@@ -144,6 +218,8 @@ NodeTable read_node_table(const std::filesystem::path& path, const NodeTableOpti
   Numbering classes = internal::within("read_node_table: classes", [&] {
     return Numbering(options.classes.value_or(std::vector<std::string>()));
   });
+  if (!options.id.empty() && options.has_ids == false)
+    internal::refuse("read_node_table: the id option names a column, but has_ids is false");
   Table table(path, options.table, clues_for(options));
   const Columns columns = choose_columns(table, options);
   table.expect_numbers(columns.features);
@@ -156,9 +232,11 @@ NodeTable read_node_table(const std::filesystem::path& path, const NodeTableOpti
   const std::vector<std::string> first_cells = table.first_cells();
   std::vector<bool> has_number(first_cells.size());
   while (table.next()) {
-    const std::string& id = table.id(columns.id);
-    if (const int32_t node = nodes.add(id); node < std::ssize(lines))
-      table.fail("the id {} is on line {} too", excerpt(id), lines[node]);
+    const std::string id = columns.id ? table.id(*columns.id) : std::to_string(lines.size());
+    if (const int32_t node = nodes.add(id); node < std::ssize(lines)) {
+      table.fail("the id {} is on line {} too{}", excerpt(id), lines[node],
+                 internal::is_number(id) ? "; if no column holds ids, set has_ids to false" : "");
+    }
     lines.push_back(table.line());
     labels.push_back(columns.label ? read_label(table, table.cell(*columns.label), options, classes)
                                    : -1);
@@ -177,7 +255,7 @@ NodeTable read_node_table(const std::filesystem::path& path, const NodeTableOpti
   }
   if (lines.empty()) table.fail_at(0, "the table has no rows");
   refuse_summary_rows(table, nodes.names(), labels, lines);
-  if (options.id.empty() && table.names()[columns.id].empty())
+  if (options.id.empty() && (columns.id ? table.names()[*columns.id].empty() : !options.has_ids))
     refuse_other_ids(table, columns, features, lines.size());
   for (const size_t column : columns.features) {
     // A fill value would make a constant of it.
@@ -200,7 +278,7 @@ NodeTable read_node_table(const std::filesystem::path& path, const NodeTableOpti
   }
 
   result.ids = nodes.names();
-  result.id_name = table.names()[columns.id];
+  if (columns.id) result.id_name = table.names()[*columns.id];
   for (const size_t column : columns.features)
     result.feature_names.push_back(table.names()[column]);
   result.features = tensor<float>({nodes.size(), std::ssize(columns.features)}, features);

@@ -13,7 +13,7 @@ namespace tulle::io {
 
 /// Columns go by name: the same letters, or failing that, the same in another case.
 struct NodeTableOptions {
-  /// Unset, it is the column called id or the like, or else the first, unless that is in doubt.
+  /// Unset, it is the column called id or the like, or else the first, if it holds ids.
   std::string id = {};
   /// Unset, there are no labels.
   std::string label = {};
@@ -29,13 +29,16 @@ struct NodeTableOptions {
   /// Stands for a feature that is blank or no finite number, which otherwise throws. It may be NaN.
   std::optional<float> fill = {};
   TableOptions table = {};
+  /// False says that no column holds ids, so that the rows are nodes "0", "1", ... Unset, the first
+  /// column's cells show it.
+  std::optional<bool> has_ids = {};
 };
 
 /// A table's nodes, with their features and labels.
 struct NodeTable {
   /// In the file's order.
   std::vector<std::string> ids;
-  /// The name of the column that they came from.
+  /// The name of the column that they came from, if any.
   std::string id_name;
   std::vector<std::string> feature_names;
   /// f32 [nodes, features].

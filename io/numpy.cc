@@ -1,5 +1,7 @@
 #include "tulle/io/numpy.h"
 
+#include <utility>
+
 #include "tulle/io/internal/atomic_file.h"
 #include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/npy.h"
@@ -16,6 +18,7 @@ using internal::NpyHeader;
 using internal::refuse;
 using internal::within;
 
+// Those that do not hold text.
 std::vector<std::string> array_names(const internal::ZipArchive& archive) {
   if (archive.contains("format.npy") && archive.contains("data.npy") &&
       archive.contains("shape.npy")) {
@@ -26,7 +29,10 @@ std::vector<std::string> array_names(const internal::ZipArchive& archive) {
     if (name.ends_with(".pkl")) refuse("the archive holds pickled objects, which are never read");
     if (!name.ends_with(internal::kNpySuffix))
       refuse("the member {} is not an .npy file", internal::excerpt(name));
-    names.push_back(name.substr(0, name.rfind('.')));
+    std::string key = name.substr(0, name.rfind('.'));
+    const NpyHeader header = within("array " + internal::excerpt(key),
+                                    [&] { return NpyHeader::read(*archive.open(name)); });
+    if (!header.holds_text()) names.push_back(std::move(key));
   }
   return names;
 }
@@ -37,6 +43,13 @@ Tensor read_npy(const std::filesystem::path& path) {
   return within(path.string(), [&] {
     internal::BinaryFile file(path);
     return internal::read_npy_array(file);
+  });
+}
+
+std::vector<std::string> read_npy_text(const std::filesystem::path& path) {
+  return within(path.string(), [&] {
+    internal::BinaryFile file(path);
+    return internal::read_npy_strings(file);
   });
 }
 
@@ -72,6 +85,11 @@ NamedTensors read_npz(const std::filesystem::path& path, const std::vector<std::
       tensors.push_back({name, internal::read_npz_array(archive, name)});
     return tensors;
   });
+}
+
+std::vector<std::string> read_npz_text(const std::filesystem::path& path, const std::string& name) {
+  return within(path.string(),
+                [&] { return internal::read_npz_strings(internal::ZipArchive(path), name); });
 }
 
 void write_npz(const std::filesystem::path& path, const NamedTensors& tensors,

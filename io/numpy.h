@@ -16,6 +16,9 @@ namespace tulle::io {
 /// Reads an .npy file of either byte order, in C or Fortran order.
 Tensor read_npy(const std::filesystem::path& path);
 
+/// Reads an .npy file of strings, in row-major order. Unicode becomes UTF-8.
+std::vector<std::string> read_npy_text(const std::filesystem::path& path);
+
 /// An .npy file as a read-only map, whose pages are read as they are used, so it may be larger than
 /// memory. Its type must be one of Tulle's, and the file must not change while the tensor lives.
 Tensor map_npy(const std::filesystem::path& path);
@@ -23,9 +26,13 @@ Tensor map_npy(const std::filesystem::path& path);
 /// Writes a dense tensor of any type but bf16, which NumPy lacks.
 void write_npy(const std::filesystem::path& path, const Tensor& x);
 
-/// Reads what numpy.savez or savez_compressed wrote: the arrays with these names, or all of them.
+/// Reads what numpy.savez or savez_compressed wrote: the arrays with these names, or all but
+/// those of text.
 NamedTensors read_npz(const std::filesystem::path& path,
                       const std::vector<std::string>& names = {});
+
+/// Reads an archive's array of strings, as read_npy_text does.
+std::vector<std::string> read_npz_text(const std::filesystem::path& path, const std::string& name);
 
 /// How NumPy arrays are archived.
 struct NpzOptions {
@@ -38,8 +45,9 @@ void write_npz(const std::filesystem::path& path, const NamedTensors& tensors,
                const NpzOptions& options = {});
 
 /// Reads what scipy.sparse.save_npz wrote: CSR and CSC as CSR, and COO of any rank as COO. Repeated
-/// entries are summed.
-Tensor read_scipy_npz(const std::filesystem::path& path);
+/// entries are summed. It also reads a matrix that is stored among other arrays, as `adj_data`,
+/// `adj_indices`, `adj_indptr` and `adj_shape`. Of several it takes `name`, by default "adj".
+Tensor read_scipy_npz(const std::filesystem::path& path, const std::string& name = {});
 
 /// The class that scipy.sparse.load_npz gives.
 enum class ScipyFormat : uint8_t { csr, csc, coo };

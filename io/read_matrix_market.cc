@@ -1,7 +1,11 @@
 #include <algorithm>
 #include <complex>
+#include <span>
+#include <system_error>
 #include <utility>
+#include <vector>
 
+#include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/matrix_market_body.h"
 #include "tulle/io/matrix_market.h"
 #include "tulle/ops/convert.h"
@@ -72,13 +76,20 @@ void refuse_both_triangles(const std::vector<Entries<T>>& parts) {
 
 template <class T>
 Tensor assemble(const Header& header, std::vector<Entries<T>> parts, DType dtype) {
-  if (!header.is_array && header.symmetry != Header::Symmetry::general)
+  const bool is_pattern = header.field == Header::Field::pattern;
+  // A pattern's two triangles cannot disagree, unless one is the other's negative.
+  if (!header.is_array && header.symmetry != Header::Symmetry::general &&
+      (!is_pattern || header.symmetry == Header::Symmetry::skew))
     refuse_both_triangles(parts);
   int64_t count = 0;
   for (const Entries<T>& part : parts) count += part.size();
   Tensor matrix = header.is_array
                       ? assemble_array(header, parts)
                       : internal::sum_entries(header.rows, header.columns, std::move(parts));
+  if (is_pattern && matrix.nnz() < count) {
+    for (T& value : std::span(matrix.mutable_data<T>(), matrix.nnz()))
+      value = std::real(value) < 0 ? -1 : 1;
+  }
   const bool has_new_values = matrix.nnz() < count || header.symmetry == Header::Symmetry::skew;
   if (has_new_values &&
       !std::all_of(matrix.data<T>(), matrix.data<T>() + matrix.nnz(),
@@ -97,11 +108,9 @@ Tensor read_as(internal::TextFile& file, const Header& header, DType dtype) {
   return cast(header.is_vector ? reshape(matrix, {header.rows}) : matrix, dtype);
 }
 
-}  // namespace
-
-Tensor read_matrix_market(const std::filesystem::path& path, std::optional<DType> dtype) {
-  internal::TextFile file(path);
-  const Header header(file);
+Tensor read_after_comments(internal::TextFile& file, Header header, std::optional<DType> dtype,
+                           bool size_is_in_comment) {
+  header.read_sizes(file, size_is_in_comment);
   const bool has_complex = header.field == Header::Field::complex;
   const DType real = header.field == Header::Field::integer ? DType::i64 : DType::f64;
   const DType wanted = dtype.value_or(has_complex ? DType::c128 : real);
@@ -110,6 +119,27 @@ Tensor read_matrix_market(const std::filesystem::path& path, std::optional<DType
     file.fail_at(1, fmt::format("the values are complex, and cannot be read as {}", wanted));
   return is_integer(wanted) ? read_as<int64_t>(file, header, wanted)
                             : read_as<double>(file, header, wanted);
+}
+
+}  // namespace
+
+// An entry can look like a size line, so only the whole file shows that it has none.
+Tensor read_matrix_market(const std::filesystem::path& path, std::optional<DType> dtype) {
+  internal::TextFile file(path);
+  const Header header(file);
+  try {
+    return read_after_comments(file, header, dtype, /*size_is_in_comment=*/false);
+  } catch (const Error& error) {
+    if (header.size_comment_line == 0) throw;
+    const std::string doubt = fmt::format("{}; if the comment on line {} gives the size",
+                                          error.what(), header.size_comment_line);
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+      internal::refuse("{}, take its % away", doubt);  // A pipe cannot be read twice.
+    return internal::within(doubt, [&] {
+      internal::TextFile again(path);
+      return read_after_comments(again, Header(again), dtype, /*size_is_in_comment=*/true);
+    });
+  }
 }
 
 }  // namespace tulle::io

@@ -1,8 +1,10 @@
 #include "tulle/io/safetensors.h"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include "tulle/io/internal/atomic_file.h"
 #include "tulle/io/internal/errors.h"
@@ -108,8 +110,7 @@ void write_safetensors(const std::filesystem::path& path, const NamedTensors& te
   for (const auto& [name, x] : arrays) header.arrays.push_back({name, {x.dtype()}, x.shape()});
 
   // The format allows no gaps, so the widest types go first, and every array is then aligned.
-  std::vector<size_t> order(arrays.size());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = std::views::iota(0UZ, arrays.size()) | std::ranges::to<std::vector>();
   std::ranges::sort(order, {},
                     [&](size_t i) { return std::pair(-header.arrays[i].type.bytes, i); });
   for (int64_t at = 0; const size_t i : order) {

@@ -1,3 +1,10 @@
+#include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
+#include <string_view>
+#include <utility>
+
 #include "tulle/autograd/tape.h"
 #include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/npy.h"
@@ -30,29 +37,58 @@ std::pair<Tensor, Tensor> read_index_pair(const ZipArchive& archive, const std::
   return {cast(a, dtype), cast(b, dtype)};
 }
 
-Tensor read_coordinates(const ZipArchive& archive) {
-  if (archive.contains("coords.npy")) return read_indices(archive, "coords", 2);
-  const auto [rows, columns] = read_index_pair(archive, "row", "col");
+Tensor read_coordinates(const ZipArchive& archive, const std::string& prefix) {
+  if (archive.contains(prefix + "coords.npy")) return read_indices(archive, prefix + "coords", 2);
+  const auto [rows, columns] = read_index_pair(archive, prefix + "row", prefix + "col");
   if (rows.numel() != columns.numel())
     refuse("there are {} rows for {} columns", rows.numel(), columns.numel());
   return concat({unsqueeze(rows, 0), unsqueeze(columns, 0)});
 }
 
-Tensor read_sparse(const ZipArchive& archive) {
-  if (!archive.contains("format.npy"))
-    refuse("scipy.sparse.save_npz did not write this: it has no \"format\"; use read_npz");
-  const std::string format = within(
-      "array \"format\"", [&] { return internal::read_npy_word(*archive.open("format.npy")); });
+// What the names of a matrix's arrays start with: "adj_", "adj_matrix.", or nothing.
+std::string prefix_of_matrix(const ZipArchive& archive, const std::string& name) {
+  constexpr std::string_view kShape = "shape.npy";
+  std::map<std::string, std::string> prefixes;
+  for (const std::string& member : archive.names()) {
+    if (!member.ends_with(kShape)) continue;
+    const std::string prefix = member.substr(0, member.size() - kShape.size());
+    const auto has = [&](const char* part) { return archive.contains(prefix + part + ".npy"); };
+    if (std::ranges::any_of(std::array{"format", "indptr", "row", "coords"}, has))
+      prefixes.emplace(prefix.substr(0, prefix.find_last_not_of("_./") + 1), prefix);
+  }
+  if (prefixes.empty()) refuse("the archive holds no sparse matrix; use read_npz");
+  if (name.empty() && prefixes.size() == 1) return prefixes.begin()->second;
+  for (const std::string& wanted :
+       name.empty() ? std::vector<std::string>{"", "adj", "adj_matrix"} : std::vector{name}) {
+    if (prefixes.contains(wanted)) return prefixes.at(wanted);
+  }
+  refuse("name one of the archive's sparse matrices: {}",
+         fmt::join(prefixes | std::views::keys | std::views::transform(internal::excerpt), ", "));
+}
+
+// Arrays that were saved one by one come with no format. By custom they are then not CSC.
+std::string format_of_matrix(const ZipArchive& archive, const std::string& prefix) {
+  if (!archive.contains(prefix + "format.npy"))
+    return archive.contains(prefix + "indptr.npy") ? "csr" : "coo";
+  const std::vector<std::string> words = internal::read_npz_strings(archive, prefix + "format");
+  if (words.size() != 1) refuse("the format must be one word, not {}", words.size());
+  return words[0];
+}
+
+Tensor read_sparse(const ZipArchive& archive, const std::string& name) {
+  const std::string prefix = prefix_of_matrix(archive, name);
+  const std::string format = format_of_matrix(archive, prefix);
   if (format != "csr" && format != "csc" && format != "coo")
     refuse("the format {} is not read; save matrix.tocsr()", internal::excerpt(format));
-  const Shape shape = read_indices(archive, "shape").to_vector<int64_t>();
+  const Shape shape = read_indices(archive, prefix + "shape").to_vector<int64_t>();
   if (shape.empty() || shape.size() > (format == "coo" ? kMaxRank : 2))
     refuse("{} cannot have {} dimensions", format, shape.size());
-  const Tensor values = internal::read_npz_array(archive, "data");
-  if (values.rank() != 1) refuse("the array \"data\" must be a list, not {}", describe(values));
-  if (format == "coo") return coo(shape, read_coordinates(archive), values);
+  const Tensor values = internal::read_npz_array(archive, prefix + "data");
+  if (values.rank() != 1)
+    refuse("the array \"{}data\" must be a list, not {}", prefix, describe(values));
+  if (format == "coo") return coo(shape, read_coordinates(archive, prefix), values);
 
-  const auto [offsets, indices] = read_index_pair(archive, "indptr", "indices");
+  const auto [offsets, indices] = read_index_pair(archive, prefix + "indptr", prefix + "indices");
   if (shape.size() == 1) return reshape(csr({1, shape[0]}, offsets, indices, values), shape);
   if (format == "csr") return csr(shape, offsets, indices, values);
   return transpose(csr({shape[1], shape[0]}, offsets, indices, values));
@@ -74,8 +110,8 @@ NamedTensors arrays_of(const Tensor& x, ScipyFormat format) {
 
 }  // namespace
 
-Tensor read_scipy_npz(const std::filesystem::path& path) {
-  return within(path.string(), [&] { return read_sparse(ZipArchive(path)); });
+Tensor read_scipy_npz(const std::filesystem::path& path, const std::string& name) {
+  return within(path.string(), [&] { return read_sparse(ZipArchive(path), name); });
 }
 
 void write_scipy_npz(const std::filesystem::path& path, const Tensor& x,

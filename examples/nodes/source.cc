@@ -1,11 +1,42 @@
 #include "examples/nodes/source.h"
 
 #include <fmt/format.h>
+#include <array>
 #include <map>
+#include <string_view>
+#include <utility>
 
 namespace examples {
 
 using namespace tulle;
+
+namespace {
+
+// Where the readers advise an option that has no flag, says what to do here instead.
+template <class Read>
+auto with_own_advice(const Read& read) {
+  constexpr auto kAdvice = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"; give source_ids",
+       "; edges must join the nodes of one table, so give the sides ids that "
+       "differ, such as u1 and i1, and list both in --nodes"},
+      {"; set the relation option", "; name the ends with --source and --target"},
+      {"; set the has_ids option", "; name the ids with --id, or add a column called id"},
+      {"; set the id option, or has_ids", "; name it with --id, or leave it out with --ignore"},
+      {"; if no column holds ids", "; if no column holds ids, add one called id"},
+  });
+  try {
+    return read();
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    for (const auto& [theirs, ours] : kAdvice) {
+      if (message.contains(theirs))
+        throw Error(fmt::format("{}{}", message.substr(0, message.rfind(theirs)), ours));
+    }
+    throw;
+  }
+}
+
+}  // namespace
 
 Meaning Meaning::or_else(const Meaning& saved) const {
   Meaning merged = *this;
@@ -48,7 +79,7 @@ void Source::add_flags(Program& program) {
 void Source::Layout::add_flags(Program& program, const std::string& file) {
   const std::string when = ", if the " + file + " file leaves it open";
   program.flag("--" + file + "-delimiter", delimiter, "What separates cells" + when,
-               {",", ";", "|", "tab", "space"});
+               {",", ";", "|", "::", "tab", "space"});
   program.flag("--" + file + "-decimal-mark", decimal_mark, "The decimal mark" + when, {".", ","});
   program.flag("--" + file + "-header", header, "Whether the columns have names" + when,
                {"yes", "no"});
@@ -58,8 +89,9 @@ void Source::Layout::add_flags(Program& program, const std::string& file) {
 
 io::TableOptions Source::Layout::options(const std::string& encoding) const {
   io::TableOptions options = {.skip_lines = skip_lines, .encoding = encoding};
-  if (delimiter.size() == 1) options.delimiter = delimiter[0];
-  if (delimiter.size() > 1) options.delimiter = delimiter == "tab" ? '\t' : ' ';
+  if (!delimiter.empty()) options.delimiter = delimiter;
+  if (delimiter == "tab") options.delimiter = '\t';
+  if (delimiter == "space") options.delimiter = ' ';
   if (!decimal_mark.empty()) options.decimal_mark = decimal_mark[0];
   if (!header.empty()) options.header = header == "yes";
   if (comments != "auto") options.comments = comments;
@@ -84,7 +116,7 @@ io::NodeTable Source::read_nodes(io::NodeTableOptions wanted) const {
   if (!wanted.features) wanted.ignored = ignored_;
   wanted.fill = fill_;
   wanted.table = nodes_layout_.options(encoding_);
-  io::NodeTable table = io::read_node_table(nodes, wanted);
+  io::NodeTable table = with_own_advice([&] { return io::read_node_table(nodes, wanted); });
   if (table.filled > 0) fmt::print("filled in {} cells\n", table.filled);
   return table;
 }
@@ -93,16 +125,18 @@ Tensor Source::read_edges(const std::vector<std::string>& ids) const {
   const std::map<std::string, io::RepeatedEdge> repeats = {{"max", io::RepeatedEdge::max},
                                                            {"sum", io::RepeatedEdge::sum},
                                                            {"error", io::RepeatedEdge::error}};
-  const io::EdgeList list = io::read_edge_list(
-      edges, meaning.is_directed ? io::Direction::directed : io::Direction::undirected,
-      repeats.at(meaning.repeats.empty() ? "max" : meaning.repeats),
-      {.ids = ids,
-       .unknown = skips_unknown_ ? io::UnknownNode::skip_edge : io::UnknownNode::error,
-       .source = meaning.source,
-       .target = meaning.target,
-       .weight = meaning.weight,
-       .weighted = !meaning.has_no_weights,
-       .table = edges_layout_.options(encoding_)});
+  const io::EdgeList list = with_own_advice([&] {
+    return io::read_edge_list(
+        edges, meaning.is_directed ? io::Direction::directed : io::Direction::undirected,
+        repeats.at(meaning.repeats.empty() ? "max" : meaning.repeats),
+        {.ids = ids,
+         .unknown = skips_unknown_ ? io::UnknownNode::skip_edge : io::UnknownNode::error,
+         .source = meaning.source,
+         .target = meaning.target,
+         .weight = meaning.weight,
+         .weighted = !meaning.has_no_weights,
+         .table = edges_layout_.options(encoding_)});
+  });
   if (min(list.adjacency).item<double>() < 0)
     throw Error(edges.string() + ": an edge has a negative weight");
   if (list.skipped > 0) fmt::print("skipped {} edges to unknown nodes\n", list.skipped);

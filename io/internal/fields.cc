@@ -21,6 +21,12 @@ std::errc read_number(std::string_view field, T& value) {
 
 }  // namespace
 
+std::vector<std::string_view> fields_of(std::string_view text) {
+  std::vector<std::string_view> fields;
+  for (std::string_view field; !(field = take_field(text)).empty();) fields.push_back(field);
+  return fields;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -54,9 +60,8 @@ double parse_f64(std::string_view field) {
   std::ranges::replace_if(text, [](char c) { return c == 'D' || c == 'd'; }, 'e');
   long double wide = 0;
   if (read_number(text, wide) == std::errc::invalid_argument) {
-    const bool has_comma = field.find(',') != std::string_view::npos;
     refuse("{} is not a number{}", excerpt(field),
-           has_comma ? "; write decimals with a point" : "");
+           field.contains(',') ? "; write decimals with a point" : "");
   }
   if (read_number(text, wide) != std::errc() ||
       std::abs(wide) > std::numeric_limits<double>::max()) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The words and numbers on a line of text.
 namespace tulle::io::internal {
@@ -18,6 +19,8 @@ inline std::string_view take_field(std::string_view& text) {
   text = {last, end};
   return {first, last};
 }
+
+std::vector<std::string_view> fields_of(std::string_view text);
 
 /// Of ASCII letters, whatever the locale.
 std::string lower_case(std::string_view text);

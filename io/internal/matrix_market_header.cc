@@ -1,6 +1,8 @@
 #include "tulle/io/internal/matrix_market_header.h"
 
 #include <algorithm>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "tulle/core/error.h"
@@ -10,12 +12,10 @@
 namespace tulle::io::internal {
 namespace {
 
-// The next line that has a field, and is no comment if `skips_comments`.
-std::optional<std::string_view> next_content(TextFile& file, bool skips_comments) {
+// The next line that has a field.
+std::optional<std::string_view> next_content(TextFile& file) {
   while (const std::optional<std::string_view> line = file.next_line()) {
-    std::string_view rest = *line;
-    const std::string_view first = take_field(rest);
-    if (!first.empty() && !(skips_comments && first[0] == '%')) return line;
+    if (std::string_view rest = *line; !take_field(rest).empty()) return line;
   }
   return std::nullopt;
 }
@@ -24,11 +24,11 @@ std::optional<std::string_view> next_content(TextFile& file, bool skips_comments
 
 MatrixMarketHeader::MatrixMarketHeader(TextFile& file) {
   read_banner(file);
-  read_sizes(file);
+  read_comments(file);
 }
 
 void MatrixMarketHeader::read_banner(TextFile& file) {
-  std::optional<std::string_view> line = next_content(file, /*skips_comments=*/false);
+  std::optional<std::string_view> line = next_content(file);
   if (!line) file.fail("the file is empty");
   std::string_view rest = line.value_or("");
   const std::string banner = lower_case(take_field(rest));
@@ -55,8 +55,29 @@ void MatrixMarketHeader::read_banner(TextFile& file) {
   if (is_array && field == Field::pattern) file.fail("an array cannot be a pattern");
 }
 
-void MatrixMarketHeader::read_sizes(TextFile& file) {
-  const std::optional<std::string_view> line = next_content(file, /*skips_comments=*/true);
+void MatrixMarketHeader::read_comments(TextFile& file) {
+  const size_t sizes = (is_vector ? 1 : 2) + (is_array ? 0 : 1);
+  while (const std::optional<std::string_view> line = next_content(file)) {
+    const std::vector<std::string_view> fields = fields_of(*line);
+    if (!fields[0].starts_with('%')) {
+      // A copy of the size line must not make a file that lacks one entry look whole.
+      if (fields == fields_of(size_comment)) size_comment_line = 0;
+      file.unread(*line);
+      return;
+    }
+    const std::string_view text =
+        line->substr(std::min(line->find_first_not_of("% \t"), line->size()));
+    if (text.find_first_not_of("0123456789 \t\r") == std::string_view::npos &&
+        fields_of(text).size() == sizes) {
+      size_comment = text;
+      size_comment_line = file.line();
+    }
+  }
+}
+
+void MatrixMarketHeader::read_sizes(TextFile& file, bool from_comment) {
+  const std::optional<std::string_view> line =
+      from_comment ? std::string_view(size_comment) : file.next_line();
   if (!line) file.fail("the file ends before its size line");
   std::string_view rest = line.value_or("");
   std::vector<int64_t*> sizes = {&rows};

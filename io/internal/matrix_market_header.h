@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "tulle/io/internal/text_file.h"
 
@@ -11,8 +12,10 @@ struct MatrixMarketHeader {
   enum class Field : uint8_t { real, integer, complex, pattern };
   enum class Symmetry : uint8_t { general, symmetric, skew, hermitian };
 
-  /// Reads up to and including the size line.
+  /// Reads the banner, and the comments after it.
   explicit MatrixMarketHeader(TextFile& file);
+  /// Reads the size line, or takes `size_comment` for it.
+  void read_sizes(TextFile& file, bool from_comment);
 
   bool is_vector = false;
   bool is_array = false;
@@ -22,10 +25,14 @@ struct MatrixMarketHeader {
   int64_t columns = 1;
   /// How many lines of data follow.
   int64_t entries = 0;
+  /// The last comment that could be the size line, as in Network Repository's files, and its line.
+  /// That is 0 if there is none.
+  std::string size_comment;
+  int64_t size_comment_line = 0;
 
  private:
   void read_banner(TextFile& file);
-  void read_sizes(TextFile& file);
+  void read_comments(TextFile& file);
 };
 
 }  // namespace tulle::io::internal

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ranges>
 #include <set>
+#include <utility>
 
+#include "tulle/io/internal/encoding.h"
 #include "tulle/io/internal/errors.h"
 
 namespace tulle::io::internal {
@@ -115,6 +118,32 @@ std::string read_header_text(ByteSource& source) {
   return read_bytes(source, length);
 }
 
+// Without its byte order.
+std::string_view type_name(std::string_view descr) {
+  return descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+}
+
+void check_length(const NpyHeader& header, const StoredType& type, int64_t data_bytes) {
+  const int64_t bytes = stored_bytes(header.shape, type);
+  if (bytes > data_bytes) {
+    refuse("the file is cut short: it has {} of the {} bytes that {} {} takes", data_bytes, bytes,
+           type_name(header.descr), header.shape);
+  }
+  if (bytes < data_bytes) refuse("{} bytes follow the array", data_bytes - bytes);
+}
+
+// Cuts text into strings of `width` characters, and drops the zeros that pad each.
+std::vector<std::string> split_padded(std::string_view text, int64_t width, bool is_utf8) {
+  std::vector<std::string> strings;
+  for (int64_t count = 0; const char c : text) {
+    const bool continues = is_utf8 && (c & 0xC0) == 0x80;
+    if (!continues && count++ % width == 0) strings.emplace_back();
+    strings.back() += c;
+  }
+  for (std::string& string : strings) string.resize(string.find_last_not_of('\0') + 1);
+  return strings;
+}
+
 }  // namespace
 
 NpyHeader NpyHeader::read(ByteSource& source) {
@@ -159,21 +188,18 @@ std::string NpyHeader::bytes() const {
          static_cast<char>(text.size() / 256) + text;
 }
 
+bool NpyHeader::holds_text() const { return type_name(descr).find_first_of("SU") == 0; }
+
 StoredType NpyHeader::checked_type(int64_t data_bytes) const {
-  std::string_view name = descr;
-  if (name.find_first_of("<>|=") == 0) name.remove_prefix(1);
+  const std::string_view name = type_name(descr);
   if (name.starts_with('O')) refuse("the array holds pickled objects, which are never read");
-  if (name.find_first_of("SU") == 0) refuse("the array holds text, and a tensor holds numbers");
+  if (holds_text())
+    refuse("the array holds text, and a tensor holds numbers; use read_npy_text or read_npz_text");
   const auto* known = std::ranges::find(kTypes, name, &NamedType::name);
   if (known == kTypes.end()) refuse("Tulle has no type for {}", excerpt(descr));
   StoredType type = known->type;
   type.is_big_endian = descr.starts_with('>') && type.bytes > 1;
-  const int64_t bytes = stored_bytes(shape, type);
-  if (bytes > data_bytes) {
-    refuse("the file is cut short: it has {} of the {} bytes that {} {} takes", data_bytes, bytes,
-           name, shape);
-  }
-  if (bytes < data_bytes) refuse("{} bytes follow the array", data_bytes - bytes);
+  check_length(*this, type, data_bytes);
   return type;
 }
 
@@ -189,16 +215,37 @@ Tensor read_npy_array(ByteSource& source) {
   return host_array(stored.view(header.shape, header.strides()));
 }
 
-std::string read_npy_word(ByteSource& source) {
+std::vector<std::string> read_npy_strings(ByteSource& source) {
   const NpyHeader header = NpyHeader::read(source);
-  constexpr int64_t kLongest = 256;
-  if (header.descr.find_first_of("SU") != 1 || !header.shape.empty() ||
-      source.bytes_left() > kLongest) {
-    refuse("it is not a short string");
+  const std::string_view name = type_name(header.descr);
+  if (name.starts_with('O'))
+    refuse("the array holds pickled objects, which are never read; save array.astype(str)");
+  if (!header.holds_text()) refuse("the array holds {}, not text", excerpt(header.descr));
+  int32_t width = 0;
+  const char* const end = name.data() + name.size();
+  if (std::from_chars(name.data() + 1, end, width).ptr != end || width <= 0)
+    refuse("Tulle has no type for {}", excerpt(header.descr));
+  const bool is_unicode = name.starts_with('U');
+  check_length(header, {DType::boolean, int64_t{width} * (is_unicode ? 4 : 1)},
+               source.bytes_left());
+
+  std::string text = read_bytes(source, source.bytes_left());
+  if (is_unicode) {
+    std::string utf32 = std::exchange(text, {});
+    if (!convert_to_utf8(utf32, header.descr.starts_with('>') ? "UTF-32BE" : "UTF-32LE", text))
+      refuse("the text is not valid Unicode");
   }
-  std::string word = read_bytes(source, source.bytes_left());
-  std::erase(word, '\0');
-  return word;
+  std::vector<std::string> stored = split_padded(text, width, is_unicode);
+  if (!header.fortran_order) return stored;
+  const Strides strides = header.strides();
+  std::vector<std::string> strings(stored.size());
+  for (auto [rest, string] : std::views::enumerate(strings)) {
+    int64_t place = 0;
+    for (const auto [size, stride] : std::views::zip(header.shape, strides) | std::views::reverse)
+      place += std::exchange(rest, rest / size) % size * stride;
+    string = std::move(stored[place]);
+  }
+  return strings;
 }
 
 }  // namespace tulle::io::internal

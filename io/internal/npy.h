@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "tulle/io/internal/stored_array.h"
 
@@ -15,6 +17,7 @@ struct NpyHeader {
   /// All that comes before the first value.
   std::string bytes() const;
 
+  bool holds_text() const;
   /// Throws unless the values are numbers, and take exactly this many bytes.
   StoredType checked_type(int64_t data_bytes) const;
   Strides strides() const;
@@ -26,7 +29,7 @@ struct NpyHeader {
 
 Tensor read_npy_array(ByteSource& source);
 
-/// A short ASCII string, stored as bytes or as UTF-32.
-std::string read_npy_word(ByteSource& source);
+/// An array of strings, in row-major order. Unicode becomes UTF-8, and bytes stay as they are.
+std::vector<std::string> read_npy_strings(ByteSource& source);
 
 }  // namespace tulle::io::internal

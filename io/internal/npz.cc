@@ -10,6 +10,11 @@ Tensor read_npz_array(const ZipArchive& archive, const std::string& name) {
                 [&] { return read_npy_array(*archive.open(name + kNpySuffix)); });
 }
 
+std::vector<std::string> read_npz_strings(const ZipArchive& archive, const std::string& name) {
+  return within("array " + excerpt(name),
+                [&] { return read_npy_strings(*archive.open(name + kNpySuffix)); });
+}
+
 void write_npz_arrays(const std::filesystem::path& path, const NamedTensors& tensors,
                       bool compressed, std::vector<ZipMember> members) {
   std::vector<Tensor> on_host;

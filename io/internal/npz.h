@@ -13,6 +13,7 @@ inline constexpr char kNpySuffix[] = ".npy";
 
 /// Errors name the array.
 Tensor read_npz_array(const ZipArchive& archive, const std::string& name);
+std::vector<std::string> read_npz_strings(const ZipArchive& archive, const std::string& name);
 
 /// Writes the tensors after the members given.
 void write_npz_arrays(const std::filesystem::path& path, const NamedTensors& tensors,

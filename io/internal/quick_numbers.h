@@ -9,6 +9,8 @@
 
 // Numbers in their usual spellings, eight digits at a time. Each function moves `at` past what it
 // takes, and reads up to 8 bytes beyond that. False means only that a careful parser must look.
+// On a line of Matrix Market, GCC 16's std::from_chars takes 1.2 times as long for two indices
+// alone, 1.4 times with a value of 6 digits, and 1.8 times with one of 17 (on an AMD EPYC).
 namespace tulle::io::internal::quick {
 
 /// Appends a run of digits to `value`, which wraps after 19, and gives their count. A loop over

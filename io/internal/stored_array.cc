@@ -46,7 +46,7 @@ int64_t stored_bytes(const Shape& shape, const StoredType& type) {
   if (shape.size() > kMaxRank)
     refuse("there are {} dimensions, and a tensor has at most {}", shape.size(), kMaxRank);
   // Even an empty array has strides, which must not overflow.
-  int64_t extent = size_of(type.dtype);
+  int64_t extent = std::max<int64_t>(size_of(type.dtype), type.bytes);
   for (const int64_t size : shape) {
     if (size < 0) refuse("the shape {} has a negative size", shape);
     if (__builtin_mul_overflow(extent, std::max<int64_t>(size, 1), &extent))

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/gzip_reader.h"
@@ -28,6 +30,11 @@ class TextFile {
 
   /// The next line without its ending, or nothing at the end of the file.
   std::optional<std::string_view> next_line();
+  /// Takes back what next_line has just given.
+  void unread(std::string_view line) {
+    lines_ = {line.data(), line.size() + 1 + lines_.size()};
+    --line_;
+  }
 
   /// Many whole lines, each with a final '\n', after which kSlackBytes more may be read. Empty at
   /// the end of the file. The caller counts them, and tells skip_lines.

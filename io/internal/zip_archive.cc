@@ -1,6 +1,10 @@
 #include "tulle/io/internal/zip_archive.h"
 
+#include <unistd.h>
+
 #include <array>
+#include <cerrno>
+#include <tuple>
 
 #include "tulle/io/internal/atomic_file.h"
 #include "tulle/io/internal/errors.h"
@@ -56,12 +60,55 @@ zip_buffer_fragment_t fragment(std::string_view bytes) {
   return {reinterpret_cast<uint8_t*>(const_cast<char*>(bytes.data())), bytes.size()};
 }
 
-void write_members(const std::string& path, const std::vector<ZipMember>& members,
-                   bool compressed) {
-  int code = 0;
-  std::unique_ptr<zip_t, void (*)(zip_t*)> zip(zip_open(path.c_str(), ZIP_TRUNCATE, &code),
-                                               zip_discard);
-  if (!zip) refuse("{}", message_of(code));
+// An empty file for libzip to fill. Given a name, it would make a temporary file of its own, which
+// a kill leaves behind.
+struct ZipSink {
+  static zip_int64_t serve(void* state, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    auto& sink = *static_cast<ZipSink*>(state);
+    const auto checked = [&](zip_int64_t result) {
+      if (result < 0) zip_error_set(&sink.error, ZIP_ER_WRITE, errno);
+      return result;
+    };
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_STAT:
+        zip_stat_init(static_cast<zip_stat_t*>(data));
+        return sizeof(zip_stat_t);
+      case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&sink.error, data, size);
+      case ZIP_SOURCE_WRITE:
+        for (zip_uint64_t done = 0; done < size;) {
+          const ssize_t count =
+              write(sink.descriptor, static_cast<char*>(data) + done, size - done);
+          if (checked(count) < 0) return -1;
+          done += count;
+        }
+        return static_cast<zip_int64_t>(size);
+      case ZIP_SOURCE_TELL_WRITE:
+        return checked(lseek(sink.descriptor, 0, SEEK_CUR));
+      case ZIP_SOURCE_SEEK_WRITE: {
+        const auto& seek = *static_cast<zip_source_args_seek_t*>(data);
+        return checked(lseek(sink.descriptor, seek.offset, seek.whence)) < 0 ? -1 : 0;
+      }
+      default:
+        return 0;
+    }
+  }
+
+  int descriptor;
+  zip_error_t error = {};
+};
+
+void write_members(int descriptor, const std::vector<ZipMember>& members, bool compressed) {
+  ZipSink sink = {descriptor};
+  zip_source_t* file = zip_source_function_create(ZipSink::serve, &sink, &sink.error);
+  std::unique_ptr<zip_t, void (*)(zip_t*)> zip(
+      file ? zip_open_from_source(file, ZIP_TRUNCATE, &sink.error) : nullptr, zip_discard);
+  if (!zip) {
+    zip_source_free(file);
+    refuse("{}", message_of(zip_error_code_zip(&sink.error)));
+  }
   const auto check = [&](bool succeeded) {
     if (!succeeded) refuse("{}", zip_strerror(zip.get()));
   };
@@ -122,9 +169,7 @@ std::unique_ptr<ByteSource> ZipArchive::open(const std::string& name) const {
 void write_zip(const std::filesystem::path& path, const std::vector<ZipMember>& members,
                bool compressed) {
   AtomicFile file(path, AtomicFile::Compression::none);
-  file.write_by_name([&](const std::string& name) {
-    while_writing(path, [&] { write_members(name, members, compressed); });
-  });
+  while_writing(path, [&] { write_members(file.descriptor(), members, compressed); });
   file.commit();
 }
 

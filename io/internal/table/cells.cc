@@ -69,12 +69,26 @@ std::optional<double> number_in(std::string_view cell, char decimal_mark) {
 
 bool is_number(std::string_view cell) { return number_in(cell, '.') || number_in(cell, ','); }
 
+std::optional<int64_t> integer_in(std::string_view cell) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  if (error != std::errc() || end != cell.data() + cell.size()) return std::nullopt;
+  return value;
+}
+
+bool is_integer_text(std::string_view cell) { return integer_in(cell).has_value(); }
+
+std::optional<bool> truth_in(std::string_view cell) {
+  const std::string word = folded(cell);
+  return word == "true" || word == "false" ? std::optional(word == "true") : std::nullopt;
+}
+
 bool means_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 11> kWords = {"NA",  "N/A",  "n/a",  "#N/A", "<NA>", "NaN",
                                                        "nan", "NULL", "null", "\\N",  "?"};
   const bool is_failed_formula =
       cell == "#NV" || (cell.starts_with('#') && cell.find_last_of("!?") == cell.size() - 1);
-  return is_failed_formula || std::ranges::find(kWords, cell) != kWords.end();
+  return is_failed_formula || std::ranges::contains(kWords, cell);
 }
 
 std::string folded(std::string_view name) {
@@ -85,7 +99,7 @@ std::string folded(std::string_view name) {
 }
 
 bool is_among(std::string_view cell, std::span<const std::string_view> words) {
-  return std::ranges::find(words, folded(cell)) != words.end();
+  return std::ranges::contains(words, folded(cell));
 }
 
 }  // namespace tulle::io::internal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,13 @@ std::optional<double> number_in(std::string_view cell, char decimal_mark);
 
 /// With either mark.
 bool is_number(std::string_view cell);
+
+/// Digits alone, or after a minus sign.
+std::optional<int64_t> integer_in(std::string_view cell);
+bool is_integer_text(std::string_view cell);
+
+/// TRUE or FALSE, in any case.
+std::optional<bool> truth_in(std::string_view cell);
 
 /// Such as "NA" and "#N/A".
 bool means_missing(std::string_view cell);

@@ -1,37 +1,15 @@
 #include "tulle/io/internal/table/decode.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <memory>
+#include <string_view>
 
 #include "tulle/io/bytes.h"
+#include "tulle/io/internal/encoding.h"
 #include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/text_file.h"
 
 namespace tulle::io::internal {
 namespace {
-
-constexpr size_t kBlockBytes = size_t{1} << 16;
-
-// Gives whether all of `bytes` was in that encoding. `text` gets what came before a fault.
-bool convert(std::string& bytes, const std::string& encoding, std::string& text) {
-  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<intptr_t>(opened) == -1)
-    refuse("the encoding {} is unknown", excerpt(encoding));
-  const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
-  std::string block(kBlockBytes, '\0');
-  char* from = bytes.data();
-  for (size_t left = bytes.size(); left > 0;) {
-    char* to = block.data();
-    size_t room = block.size();
-    const bool failed = iconv(opened, &from, &left, &to, &room) == SIZE_MAX && errno != E2BIG;
-    text.append(block.data(), to);
-    if (failed) return false;
-  }
-  return true;
-}
 
 void unify_line_ends(std::string& text) {
   size_t size = 0;
@@ -52,7 +30,7 @@ std::string decoded_text(const std::filesystem::path& path, const std::string& e
 
   std::string text;
   text.reserve(bytes.size() + 1);
-  const bool is_valid = within(path.string(), [&] { return convert(bytes, name, text); });
+  const bool is_valid = within(path.string(), [&] { return convert_to_utf8(bytes, name, text); });
   unify_line_ends(text);
   if (const size_t zero = text.find('\0'); !is_valid || zero != std::string::npos) {
     const auto line = 1 + std::ranges::count(std::string_view(text).substr(0, zero), '\n');

@@ -1,23 +1,15 @@
 #include "tulle/io/internal/table/numbering.h"
 
 #include <algorithm>
-#include <charconv>
-#include <numeric>
+#include <ranges>
+#include <tuple>
+#include <utility>
 
 #include "tulle/core/pattern.h"
 #include "tulle/io/internal/errors.h"
+#include "tulle/io/internal/table/cells.h"
 
 namespace tulle::io::internal {
-namespace {
-
-std::optional<int64_t> integer_in(std::string_view text) {
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
-}  // namespace
 
 Numbering::Numbering(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
@@ -69,8 +61,7 @@ std::vector<int32_t> Numbering::sort(bool words_too) {
   for (const std::string& name : names_) {
     if (const std::optional<int64_t> value = integer_in(name)) values.push_back(*value);
   }
-  std::vector<int32_t> order(names_.size());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = std::views::iota(0, static_cast<int32_t>(size())) | std::ranges::to<std::vector>();
   if (values.size() == names_.size()) {
     std::ranges::sort(order, {}, [&](int32_t i) { return std::tie(values[i], names_[i]); });
   } else if (words_too) {

@@ -33,9 +33,13 @@ size_t Row::width() const {
 
 size_t Row::filled() const { return cells.size() - std::ranges::count(cells, ""); }
 
-RowReader::RowReader(std::string_view text, int64_t first_line, char delimiter,
+RowReader::RowReader(std::string_view text, int64_t first_line, std::string delimiter,
                      std::optional<std::string> comments)
-    : rest_(text), line_(first_line), delimiter_(delimiter), comments_(std::move(comments)) {}
+    : rest_(text),
+      line_(first_line),
+      delimiter_(std::move(delimiter)),
+      splits_at_blanks_(delimiter_ == " "),
+      comments_(std::move(comments)) {}
 
 bool RowReader::next(Row& row) {
   while (!rest_.empty()) {
@@ -56,19 +60,20 @@ Row RowReader::last_comment() const {
   return row;
 }
 
-bool RowReader::is_padding(char c) const { return c == ' ' || (c == '\t' && delimiter_ != '\t'); }
+bool RowReader::is_padding(char c) const {
+  return c == ' ' || (c == '\t' && delimiter_[0] != '\t');
+}
 
 void RowReader::skip_padding() {
   while (is_padding(rest_[0])) rest_.remove_prefix(1);
 }
 
 bool RowReader::skip_comment(Row& row) {
-  const auto is_one_of = [](char c, std::string_view set) { return set.find(c) != set.npos; };
   skip_padding();
   row.may_be_comment = false;
-  if (rest_[0] == '\n' || !is_one_of(rest_[0], comments_ ? std::string_view(*comments_) : "#%"))
+  if (rest_[0] == '\n' || !(comments_ ? std::string_view(*comments_) : "#%").contains(rest_[0]))
     return false;
-  row.may_be_comment = !comments_ && !is_one_of(rest_[1], " \t\n#%");
+  row.may_be_comment = !comments_ && !std::string_view(" \t\n#%").contains(rest_[1]);
   if (row.may_be_comment) return false;
   const size_t end = rest_.find('\n');
   last_comment_ = rest_.substr(1, end);
@@ -85,20 +90,24 @@ void RowReader::read_cells(Row& row) {
     } else {
       cell = take_plain();
     }
-    if (delimiter_ == ' ') {
+    if (splits_at_blanks_) {
       skip_padding();
       if (rest_.starts_with("# ") && comments_ != "") rest_.remove_prefix(rest_.find('\n'));
     }
     if (rest_[0] == '\n') return;
-    if (delimiter_ != ' ') rest_.remove_prefix(1);
+    if (!splits_at_blanks_) rest_.remove_prefix(delimiter_.size());
     skip_padding();
   }
 }
 
 std::string_view RowReader::take_plain() {
-  const char other = delimiter_ == ' ' ? '\t' : delimiter_;
+  const char first = delimiter_[0];
+  const char other = splits_at_blanks_ ? '\t' : first;
   size_t end = 0;
-  while (rest_[end] != '\n' && rest_[end] != delimiter_ && rest_[end] != other) ++end;
+  for (; rest_[end] != '\n'; ++end) {
+    if (rest_[end] != first && rest_[end] != other) continue;
+    if (delimiter_.size() == 1 || rest_.substr(end).starts_with(delimiter_)) break;
+  }
   return trimmed(std::exchange(rest_, rest_.substr(end)).substr(0, end));
 }
 

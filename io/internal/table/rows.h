@@ -25,13 +25,13 @@ struct Row {
 class RowReader {
  public:
   /// `text` ends in '\n', and starts with line `first_line`. See TableOptions for the rest.
-  RowReader(std::string_view text, int64_t first_line, char delimiter,
+  RowReader(std::string_view text, int64_t first_line, std::string delimiter,
             std::optional<std::string> comments);
 
   /// Gives false at the end of the text.
   bool next(Row& row);
 
-  char delimiter() const { return delimiter_; }
+  const std::string& delimiter() const { return delimiter_; }
   /// The last comment that was passed over, split as a row.
   Row last_comment() const;
 
@@ -45,7 +45,8 @@ class RowReader {
 
   std::string_view rest_;
   int64_t line_;
-  char delimiter_;
+  std::string delimiter_;
+  bool splits_at_blanks_;
   std::optional<std::string> comments_;
   std::string_view last_comment_;
 };

@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 #include <unordered_set>
+#include <utility>
+#include <vector>
 
 #include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/table/cells.h"
@@ -23,7 +25,7 @@ std::string form_of(std::string_view cell) {
     const bool is_digit = c >= '0' && c <= '9';
     if (!is_digit || !form.ends_with('0')) form += is_digit ? '0' : c;
   }
-  return form.find('0') == std::string::npos ? "" : form;
+  return form.contains('0') ? form : "";
 }
 
 // A table's first rows, as one delimiter splits them.
@@ -41,7 +43,7 @@ class Sample {
   }
 
   const std::vector<Row>& rows() const { return rows_; }
-  char delimiter() const { return start_.delimiter(); }
+  const std::string& delimiter() const { return start_.delimiter(); }
   RowReader reader_at(size_t place) const {
     RowReader reader = start_;
     for (Row row; place > 0; --place) reader.next(row);
@@ -147,14 +149,14 @@ class Sample {
   size_t usual_width_;
 };
 
-bool first_cells_hold(const Sample& sample, char c) {
-  return std::ranges::any_of(
-      sample.body(), [&](const Row& row) { return row.cells[0].find(c) != std::string::npos; });
+bool first_cells_hold(const Sample& sample, std::string_view text) {
+  return std::ranges::any_of(sample.body(),
+                             [&](const Row& row) { return row.cells[0].contains(text); });
 }
 
 [[noreturn]] void refuse_delimiters(const std::string& path, const Sample& a, const Sample& b) {
   refuse("{}:{}: either {:?} or {:?} may separate the cells; set the delimiter option", path,
-         a.body()[0].line, a.delimiter(), b.delimiter());
+         a.body()[0].line, a.delimiter()[0], b.delimiter()[0]);
 }
 
 // As in "a b 0,5".
@@ -162,8 +164,7 @@ bool commas_are_decimal(const Sample& at_blanks) {
   if (at_blanks.usual_cells() < 3) return false;
   return std::ranges::all_of(at_blanks.body(), [](const Row& row) {
     for (size_t i = 0; i < row.cells.size(); ++i) {
-      if (row.cells[i].find(',') != std::string::npos && (i < 2 || !is_number(row.cells[i])))
-        return false;
+      if (row.cells[i].contains(',') && (i < 2 || !is_number(row.cells[i]))) return false;
     }
     return true;
   });
@@ -185,7 +186,9 @@ bool mixes_blanks(const std::string& path, const Sample& at_tabs, const Sample& 
   return true;
 }
 
-Sample choose_delimiter(const std::string& path, const std::function<Sample(char)>& split_at) {
+using Splitter = std::function<Sample(const Delimiter&)>;
+
+Sample choose_character(const std::string& path, const Splitter& split_at) {
   std::vector<Sample> candidates;
   for (const char delimiter : {'\t', ';', '|', ','}) {
     Sample sample = split_at(delimiter);
@@ -197,8 +200,8 @@ Sample choose_delimiter(const std::string& path, const std::function<Sample(char
   Sample at_blanks = split_at(' ');
   if (candidates.empty()) return at_blanks.splits() ? at_blanks : split_at(',');
   const Sample& best = candidates[0];
-  if (best.delimiter() == '\t') return mixes_blanks(path, best, at_blanks) ? at_blanks : best;
-  if (best.delimiter() == ',') return commas_are_decimal(at_blanks) ? at_blanks : best;
+  if (best.delimiter() == "\t") return mixes_blanks(path, best, at_blanks) ? at_blanks : best;
+  if (best.delimiter() == ",") return commas_are_decimal(at_blanks) ? at_blanks : best;
   // Commas beside semicolons are decimal marks or text, unless they are in the ids too.
   for (const Sample& other : std::span(candidates).subspan(1)) {
     if (first_cells_hold(best, other.delimiter()) && other.odd_rows() <= best.odd_rows())
@@ -207,8 +210,27 @@ Sample choose_delimiter(const std::string& path, const std::function<Sample(char
   return best;
 }
 
+// Double colons are also a part of names, such as "Gene::2157" and "std::map". Those names lie
+// between other delimiters, which then split every row alike.
+Sample choose_delimiter(const std::string& path, const Splitter& split_at) {
+  Sample at_colons = split_at("::");
+  if (!at_colons.splits()) return choose_character(path, split_at);
+  if (at_colons.named_header() && at_colons.odd_rows() == 0) return at_colons;
+  const auto starts_with_number = [](const Row& row) { return is_number(row.cells[0]); };
+  const bool is_numbered = std::ranges::all_of(at_colons.body(), starts_with_number);
+  if (is_numbered && at_colons.usual_cells() > 3) return at_colons;
+  Sample other = choose_character(path, split_at);
+  if (other.named_header() && !at_colons.named_header()) return other;
+  const auto has_two_names = [](const Row& row) {
+    return row.cells.size() > 1 && row.cells[0].contains("::") && row.cells[1].contains("::");
+  };
+  const bool colons_separate = !other.splits() || other.odd_rows() > at_colons.odd_rows() ||
+                               (is_numbered && !std::ranges::all_of(other.body(), has_two_names));
+  return colons_separate ? at_colons : other;
+}
+
 // Excel's "sep=;".
-std::optional<char> declared_delimiter(std::string_view text) {
+std::optional<Delimiter> declared_delimiter(std::string_view text) {
   if (text.starts_with('"')) text.remove_prefix(1);
   if (!text.starts_with("sep=") && !text.starts_with("SEP=")) return std::nullopt;
   return text[4];
@@ -236,11 +258,13 @@ Survey find_header(const std::string& path, const Sample& sample, std::optional<
   // NumPy and SNAP put the names in a comment.
   const bool is_data = sample.resembles_data(first, rows[first].cells.size());
   Row comment = sample.reader_at(first + 1).last_comment();
-  if (is_data && comment.width() == headless.columns && clues.is_header(comment)) {
+  if (is_data && comment.width() == headless.columns &&
+      (clues.is_header(comment) || clues.may_be_header(comment))) {
     headless.header = std::move(comment);
     return headless;
   }
-  const bool is_header = sample.heads_numbers(first) || (clues.has_all_ids && !is_data);
+  const bool is_header = sample.heads_numbers(first) ||
+                         ((clues.has_all_ids || clues.may_be_header(rows[first])) && !is_data);
   if (!has_header && is_header == is_data) {
     refuse("{}:{}: {} may be a title, a header or data; set the header option, or skip_lines", path,
            rows[first].line, excerpt(fmt::format("{}", fmt::join(rows[first].cells, " "))));
@@ -260,19 +284,28 @@ Survey survey(const std::string& path, std::string_view text, const TableOptions
     ++line;
   };
   while (line <= options.skip_lines && !text.empty()) skip_line();
-  std::optional<char> delimiter = declared_delimiter(text);
+  std::optional<Delimiter> delimiter = declared_delimiter(text);
   if (delimiter) skip_line();
   if (options.delimiter) delimiter = options.delimiter;
-  if (delimiter && (*delimiter == '\n' || *delimiter == '"' || (*delimiter & 0x80) != 0))
-    refuse("{}: {:?} cannot separate cells", path, *delimiter);
+  const auto cannot_separate = [](char c) { return c == '\n' || c == '"' || (c & 0x80) != 0; };
+  if (delimiter &&
+      (delimiter->text.empty() || std::ranges::any_of(delimiter->text, cannot_separate)))
+    refuse("{}: {:?} cannot separate cells", path, delimiter->text);
 
-  const auto split_at = [&](char c) {
-    Sample sample(RowReader(text, line, c, options.comments), clues);
+  Preamble preamble = preamble_of(text);
+  std::optional<std::string> comments = options.comments;
+  if (preamble.is_konect && !comments) comments = "%#";
+  const auto split_at = [&](const Delimiter& between) {
+    Sample sample(RowReader(text, line, between.text, comments), clues);
     if (sample.rows().empty()) refuse("{}: the file holds no table", path);
     return sample;
   };
-  const Sample sample = delimiter ? split_at(*delimiter) : choose_delimiter(path, split_at);
-  return find_header(path, sample, options.header, clues);
+  Sample sample = delimiter ? split_at(*delimiter) : choose_delimiter(path, split_at);
+  // KONECT mixes tabs and spaces.
+  if (preamble.is_konect && !delimiter && sample.delimiter() == "\t") sample = split_at(' ');
+  Survey found = find_header(path, sample, options.header, clues);
+  found.preamble = std::move(preamble);
+  return found;
 }
 
 }  // namespace tulle::io::internal

@@ -1,8 +1,9 @@
 #include "tulle/io/internal/table/table.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <ranges>
+#include <tuple>
 
 #include "tulle/io/internal/table/cells.h"
 #include "tulle/io/internal/table/decode.h"
@@ -21,7 +22,7 @@ std::optional<char> mark_shown_by(const std::string& cell) {
 
 // Excel shows a number of 12 digits or more as 1.23457E+11, and saves what it shows.
 bool is_rounded_by_spreadsheet(const std::string& id) {
-  return id.size() <= 11 && id.find("E+") != std::string::npos && is_number(id);
+  return id.size() <= 11 && id.contains("E+") && is_number(id);
 }
 
 }  // namespace
@@ -44,9 +45,12 @@ Table::Table(const std::filesystem::path& path, const TableOptions& options, con
   }
   while (names_.size() < survey_.columns) names_.push_back(std::to_string(names_.size() + 1));
   if (names_.empty()) fail("the table has no columns");
-  for (size_t i = 0; i < names_.size(); ++i) {
-    by_name_.emplace(names_[i], i);
-    by_folded_name_.emplace(folded(names_[i]), i);
+  for (const auto [i, name] : std::views::enumerate(names_)) {
+    by_name_.emplace(name, i);
+    by_folded_name_.emplace(folded(name), i);
+    // "age:int" is also called "age".
+    if (const std::string bare = folded(typed_name(name).name); !bare.empty())
+      by_folded_name_.emplace(bare, i);
   }
 }
 
@@ -67,9 +71,8 @@ size_t Table::column(const std::string& name) const {
          excerpt(name), names_.size());
   }
   constexpr size_t kMostListed = 12;
-  std::vector<std::string> listed;
-  for (size_t i = 0; i < std::min(names_.size(), kMostListed); ++i)
-    listed.push_back(excerpt(names_[i]));
+  const auto listed = names_ | std::views::take(kMostListed) | std::views::transform(excerpt) |
+                      std::ranges::to<std::vector>();
   fail("no column is called {}; there are {}{}", excerpt(name), fmt::join(listed, ", "),
        names_.size() > kMostListed ? ", ..." : "");
 }
@@ -79,6 +82,30 @@ std::optional<size_t> Table::usual_column(std::span<const std::string_view> name
     if (const std::optional<size_t> found = find_column(std::string(name))) return found;
   }
   return std::nullopt;
+}
+
+std::optional<size_t> Table::column_of_type(std::string_view type) const {
+  for (const auto [column, name] : std::views::enumerate(names_)) {
+    if (typed_name(name).type == type) return column;
+  }
+  return std::nullopt;
+}
+
+void Table::look_ahead(tulle::detail::FunctionRef<bool(const Row&)> visit) const {
+  Row row;
+  for (RowReader ahead = survey_.data; ahead.next(row);) {
+    if (is_data(row) && row.cells.size() >= names_.size() && !visit(row)) return;
+  }
+}
+
+std::vector<std::string> Table::sample(size_t column) const {
+  constexpr size_t kMostRows = 256;
+  std::vector<std::string> cells;
+  look_ahead([&](const Row& row) {
+    cells.push_back(row.cells[column]);
+    return cells.size() < kMostRows;
+  });
+  return cells;
 }
 
 std::vector<std::string> Table::first_cells() const {
@@ -117,8 +144,7 @@ bool Table::next() {
     const bool is_long = row_.width() > names_.size();
     fail("the table has {} columns, and this line has {}{}", names_.size(),
          is_long ? row_.width() : row_.cells.size(),
-         is_long ? fmt::format("; put a cell that holds {:?} in quotes", survey_.data.delimiter())
-                 : "");
+         is_long ? fmt::format("; put a cell that holds {:?} in quotes", delimiter()) : "");
   }
   return true;
 }
@@ -142,7 +168,7 @@ char Table::infer_decimal_mark(const std::string& cell) const {
     }
   } while (ahead.next(row));
   // Where semicolons separate cells, a point may well set the thousands apart.
-  if (cell.find(',') == std::string::npos && survey_.data.delimiter() != ';') return '.';
+  if (!cell.contains(',') && delimiter() != ";") return '.';
   fail("{} may be {} or {}; set the decimal_mark option", excerpt(cell),
        number_in(cell, '.').value_or(0), number_in(cell, ',').value_or(0));
 }
@@ -161,9 +187,7 @@ std::optional<float> Table::number(size_t column) {
     fail("{} in column {} does not go with the table's decimal mark, which is '{}'", excerpt(text),
          excerpt(names_[column]), mark);
   }
-  constexpr std::array<std::string_view, 2> kTruths = {"false", "true"};
-  if (is_among(text, kTruths)) return folded(text) == "true" ? 1.0F : 0.0F;
-  return std::nullopt;
+  return truth_in(text).transform([](bool truth) { return truth ? 1.0F : 0.0F; });
 }
 
 std::string Table::why_no_number(size_t column) const {

@@ -6,8 +6,10 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "tulle/core/function_ref.h"
 #include "tulle/io/internal/errors.h"
 #include "tulle/io/internal/table/survey.h"
 
@@ -20,7 +22,10 @@ class Table {
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
 
+  const std::string& path() const { return path_; }
   bool has_header() const { return survey_.header.has_value(); }
+  const std::string& delimiter() const { return survey_.data.delimiter(); }
+  const Preamble& preamble() const { return survey_.preamble; }
   /// "1", "2", ... if there is no header.
   const std::vector<std::string>& names() const { return names_; }
   /// Throws if two columns have that name.
@@ -29,7 +34,13 @@ class Table {
   size_t column(const std::string& name) const;
   /// The column with the first of these folded names that any has.
   std::optional<size_t> usual_column(std::span<const std::string_view> names) const;
+  /// The first whose TypedName has this type.
+  std::optional<size_t> column_of_type(std::string_view type) const;
 
+  /// Shows `visit` each row to come that has every column, until it gives false.
+  void look_ahead(tulle::detail::FunctionRef<bool(const Row&)> visit) const;
+  /// A column's cells in the next few hundred rows.
+  std::vector<std::string> sample(size_t column) const;
   /// Each column's first cell that is not empty, if it has one.
   std::vector<std::string> first_cells() const;
   /// The columns that `number` will be asked for. Together they settle the decimal mark.

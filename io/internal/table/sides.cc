@@ -1,0 +1,92 @@
+#include "tulle/io/internal/table/sides.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <vector>
+
+#include "tulle/io/internal/table/cells.h"
+#include "tulle/io/internal/table/dialects.h"
+
+namespace tulle::io::internal {
+namespace {
+
+// A role, such as a friend, is one node's place beside another of its own kind.
+enum class Noun : uint8_t { person, thing, role, unknown };
+
+constexpr auto kPersonNouns = std::to_array<std::string_view>(
+    {"user",    "usr",      "uid",      "customer", "cust",    "client",  "member",
+     "visitor", "session",  "reviewer", "rater",    "reader",  "viewer",  "listener",
+     "shopper", "person",   "author",   "actor",    "student", "patient", "player",
+     "account", "playlist", "basket",   "order"});
+constexpr auto kThingNouns = std::to_array<std::string_view>(
+    {"item",  "iid",     "product",  "prod",      "sku",      "asin",     "parentasin", "stock",
+     "movie", "film",    "show",     "anime",     "video",    "book",     "isbn",       "song",
+     "track", "album",   "artist",   "game",      "app",      "article",  "paper",      "news",
+     "post",  "content", "document", "recipe",    "joke",     "business", "restaurant", "hotel",
+     "venue", "poi",     "place",    "course",    "question", "job",      "ad",         "tag",
+     "genre", "group",   "repo",     "subreddit", "drug",     "gene",     "protein",    "disease"});
+constexpr auto kRoleNouns = std::to_array<std::string_view>(
+    {"friend",     "follow",   "follower",     "followee", "followed",  "following",  "contact",
+     "connection", "neighbor", "neighbour",    "partner",  "peer",      "other",      "parent",
+     "child",      "manager",  "sender",       "receiver", "recipient", "referrer",   "trustee",
+     "mention",    "coauthor", "collaborator", "opponent", "reference", "cite",       "cited",
+     "citing",     "citation", "link",         "related",  "similar",   "alsobought", "next",
+     "source",     "target",   "src",          "dst",      "from",      "to"});
+
+// "User-ID", "user_idx", "id_user" and "user_id:token" all give "user".
+std::string stem_of(std::string_view column) {
+  const TypedName typed = typed_name(column);
+  std::string stem = folded(typed.type.empty() ? column : typed.name);
+  if (stem == "uid" || stem == "iid") return stem;
+  if (stem.starts_with("id")) return stem.substr(2);
+  for (const std::string_view ending :
+       {"id", "ids", "idx", "index", "key", "code", "no", "number", "name", "title"}) {
+    if (stem.ends_with(ending)) return stem.substr(0, stem.size() - ending.size());
+  }
+  return stem;
+}
+
+Noun noun_of(std::string_view stem) {
+  const auto is_in = [&](std::span<const std::string_view> nouns) {
+    return std::ranges::contains(nouns, stem) ||
+           (stem.ends_with('s') && std::ranges::contains(nouns, stem.substr(0, stem.size() - 1)));
+  };
+  if (is_in(kPersonNouns)) return Noun::person;
+  if (is_in(kThingNouns)) return Noun::thing;
+  return is_in(kRoleNouns) ? Noun::role : Noun::unknown;
+}
+
+}  // namespace
+
+Sides sides_named_by(std::string_view source, std::string_view target) {
+  const TypedName start = typed_name(source);
+  const TypedName end = typed_name(target);
+  if (start.type.ends_with("id") && end.type.ends_with("id"))
+    return start.id_space == end.id_space ? Sides::one : Sides::two;
+  const std::array stems = {stem_of(source), stem_of(target)};
+  const std::array nouns = {noun_of(stems[0]), noun_of(stems[1])};
+  const auto unknown = std::ranges::count(nouns, Noun::unknown);
+  if (unknown == 2 || std::ranges::contains(nouns, Noun::role) || stems[0].contains(stems[1]) ||
+      stems[1].contains(stems[0]))
+    return Sides::one;
+  return unknown == 0 && std::ranges::contains(nouns, Noun::thing) ? Sides::two : Sides::unclear;
+}
+
+std::optional<std::pair<size_t, size_t>> find_node_kinds(std::span<const std::string> names) {
+  const auto nouns = names | std::views::transform(stem_of) | std::views::transform(noun_of) |
+                     std::ranges::to<std::vector>();
+  const auto is_known = [](Noun noun) { return noun != Noun::unknown; };
+  // A user's id may be followed by the same user's name.
+  if (names.size() >= 2 && is_known(nouns[0]) && is_known(nouns[1]) &&
+      stem_of(names[0]) != stem_of(names[1]))
+    return {{0, 1}};
+  const size_t person = std::ranges::find(nouns, Noun::person) - nouns.begin();
+  for (const Noun wanted : {Noun::thing, Noun::role}) {
+    const size_t other = std::ranges::find(nouns, wanted) - nouns.begin();
+    if (person < nouns.size() && other < nouns.size()) return std::minmax(person, other);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tulle::io::internal
