@@ -32,6 +32,10 @@ std::vector<std::string> array_names(const internal::ZipArchive& archive) {
     std::string key = name.substr(0, name.rfind('.'));
     const NpyHeader header = within("array " + internal::excerpt(key),
                                     [&] { return NpyHeader::read(*archive.open(name)); });
+    if (header.descr.contains('O'))
+      refuse(
+          "array {}: it holds pickled objects, which are never read; name the arrays that you want",
+          internal::excerpt(key));
     if (!header.holds_text()) names.push_back(std::move(key));
   }
   return names;

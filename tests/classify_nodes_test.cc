@@ -98,6 +98,13 @@ TEST(ClassifyTables, StopsEarly) {
   EXPECT_EQ(outcome.figure(" of "), outcome.figure("using epoch ") + 2);
 }
 
+TEST(ClassifyTables, RefusesAListWithTwoSides) {
+  const std::string command = write_tables("") + " --label kind";
+  write_file("edges.csv", "user,item\n1,1\n2,1\n");
+  expect_refusal(command, "has two sides");
+  expect_refusal(command, "list both in --nodes");
+}
+
 TEST(ClassifyTables, RefusesWhatWouldLoseWorkOrData) {
   const std::string command = write_tables("n") + " --label kind --epochs 2";
   expect_refusal(command + " --predictions " + scratch_path("nodes.csv").string(), "named twice");

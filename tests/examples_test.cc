@@ -80,6 +80,14 @@ TEST_P(Examples, RecommendBeatsPopularity) {
   EXPECT_EQ(run(command).out, outcome.out);
 }
 
+TEST(Recommend, KeepsUsersAndItemsApart) {
+  std::string lines;
+  for (int i = 0; i < 15; ++i) lines += fmt::format("{}\t{}\t5\t99\n", i / 5, i % 5 + i / 5);
+  const Outcome outcome =
+      run("recommend --steps 1 --ratings " + write_file("u.data", lines).string());
+  EXPECT_TRUE(outcome.out.contains("3 users, 7 items")) << outcome.out;
+}
+
 TEST_P(Examples, SparseMlpLearnsWithATenthOfTheWeights) {
   const Outcome outcome = run(fmt::format("sparse_mlp --device {} --epochs 7", device()));
   EXPECT_GT(outcome.figure("test accuracy "), 0.9);

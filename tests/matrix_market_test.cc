@@ -45,6 +45,29 @@ TEST(MatrixMarket, FillsInSymmetriesAndPatterns) {
             "coo i64 [4]");
 }
 
+TEST(MatrixMarket, APatternsRepeatedEntryIsStillOne) {
+  const std::string banner = "%%MatrixMarket matrix coordinate pattern ";
+  for (const DType dtype : {DType::f32, DType::i64}) {
+    EXPECT_EQ(numbers(read(banner + "general\n2 2 3\n1 2\n2 2\n1 2\n", dtype)), (Doubles{1, 1}));
+    EXPECT_EQ(numbers(read(banner + "symmetric\n2 2 2\n1 2\n2 1\n", dtype)), (Doubles{1, 1}));
+    EXPECT_EQ(numbers(read(banner + "skew-symmetric\n2 2 2\n2 1\n2 1\n", dtype)), (Doubles{-1, 1}));
+  }
+}
+
+TEST(MatrixMarket, AMissingSizeLineIsTakenFromAComment) {
+  const Tensor expected = tensor<double>({2, 3}, {0, 1, 0, 1, 0, 0});
+  for (const std::string& text : {
+           std::string("%MatrixMarket matrix coordinate pattern general\n%2 3 2\n% x\n1 2\n2 1\n"),
+           kReal + "% 2 3 2\n1 2 1.0\n2 1 1\n",
+           kReal + "%% 2 3 2\r\n2 1 1\r\n1 2 1\r\n",
+           kReal + "% 9 9 3\n2 3 2\n1 2 1\n2 1 1\n",
+       }) {
+    EXPECT_TRUE(near(read(text), expected, 0)) << text;
+  }
+  EXPECT_ERROR(read(kReal + "% 2 3 4\n1 2 0.5\n"), "the comment on line 2", "1 of its 4 values");
+  EXPECT_ERROR(read(kReal + "% 2 2 2\n2 2 2\n1 1 1\n"), "ends after 1 of its 2 values");
+}
+
 TEST(MatrixMarket, NamesTheLineAndTheCause) {
   EXPECT_ERROR(io::read_matrix_market(scratch_path("none.mtx")),
                "none.mtx: cannot be opened: No such file");
@@ -70,7 +93,7 @@ TEST(MatrixMarket, NamesTheLineAndTheCause) {
   EXPECT_ERROR(read(kReal + "2 2 1\n1 1 0.5\n", DType::i32), "not a whole number");
   EXPECT_ERROR(read("%%MatrixMarket matrix array complex general\n1 1\n1 2\n", DType::f64),
                "cannot be read as f64");
-  EXPECT_ERROR(read("%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 2\n2 1\n"),
+  EXPECT_ERROR(read("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n"),
                "both (1, 2) and (2, 1)");
   EXPECT_ERROR(read(kReal + std::string(5 << 20, '%')), "m.mtx:2: the line is longer than 4 MiB");
 }

@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 
 // A type is written under the first name that it has here.
-constexpr std::array<NamedType, 14> kTypes = {{
+constexpr std::array<NamedType, 14> kNpyTypes = {{
     {"f2", {DType::f16}},
     {"f4", {DType::f32}},
     {"f8", {DType::f64}},
@@ -97,7 +97,7 @@ class Literal {
   std::string_view rest_;
 };
 
-std::string read_bytes(ByteSource& source, int64_t count) {
+std::string take_bytes(ByteSource& source, int64_t count) {
   if (count > source.bytes_left()) refuse("the file is cut short in its header");
   std::string bytes(count, '\0');
   source.read(bytes.data(), count);
@@ -105,7 +105,7 @@ std::string read_bytes(ByteSource& source, int64_t count) {
 }
 
 std::string read_header_text(ByteSource& source) {
-  const std::string start = read_bytes(source, std::ssize(kMagic) + 2);
+  const std::string start = take_bytes(source, std::ssize(kMagic) + 2);
   if (start[0] == '\x80') refuse("this is a pickled object, which is never read");
   if (start.starts_with("PK")) refuse("this is a zip archive; use read_npz or read_scipy_npz");
   if (!start.starts_with(kMagic)) refuse("this is not an .npy file: its first bytes are wrong");
@@ -115,7 +115,7 @@ std::string read_header_text(ByteSource& source) {
   source.read(&length, version == 1 ? 2 : 4);
   constexpr uint32_t kLongest = 1 << 20;
   if (length > kLongest) refuse("the header claims {} bytes; the limit is {}", length, kLongest);
-  return read_bytes(source, length);
+  return take_bytes(source, length);
 }
 
 // Without its byte order.
@@ -172,8 +172,8 @@ NpyHeader NpyHeader::read(ByteSource& source) {
 NpyHeader NpyHeader::of(const Tensor& x) {
   if (!x.defined()) refuse("the tensor is undefined");
   if (x.is_sparse()) refuse("the tensor is {}; use write_scipy_npz or to_dense", describe(x));
-  const auto* known = std::ranges::find(kTypes, x.dtype(), &NamedType::dtype);
-  if (known == kTypes.end()) refuse("NumPy has no {}; use cast(x, DType::f32)", x.dtype());
+  const auto* known = std::ranges::find(kNpyTypes, x.dtype(), &NamedType::dtype);
+  if (known == kNpyTypes.end()) refuse("NumPy has no {}; use cast(x, DType::f32)", x.dtype());
   return {fmt::format("{}{}", size_of(x.dtype()) == 1 ? '|' : '<', known->name), false, x.shape()};
 }
 
@@ -195,8 +195,8 @@ StoredType NpyHeader::checked_type(int64_t data_bytes) const {
   if (name.starts_with('O')) refuse("the array holds pickled objects, which are never read");
   if (holds_text())
     refuse("the array holds text, and a tensor holds numbers; use read_npy_text or read_npz_text");
-  const auto* known = std::ranges::find(kTypes, name, &NamedType::name);
-  if (known == kTypes.end()) refuse("Tulle has no type for {}", excerpt(descr));
+  const auto* known = std::ranges::find(kNpyTypes, name, &NamedType::name);
+  if (known == kNpyTypes.end()) refuse("Tulle has no type for {}", excerpt(descr));
   StoredType type = known->type;
   type.is_big_endian = descr.starts_with('>') && type.bytes > 1;
   check_length(*this, type, data_bytes);
@@ -229,7 +229,7 @@ std::vector<std::string> read_npy_strings(ByteSource& source) {
   check_length(header, {DType::boolean, int64_t{width} * (is_unicode ? 4 : 1)},
                source.bytes_left());
 
-  std::string text = read_bytes(source, source.bytes_left());
+  std::string text = take_bytes(source, source.bytes_left());
   if (is_unicode) {
     std::string utf32 = std::exchange(text, {});
     if (!convert_to_utf8(utf32, header.descr.starts_with('>') ? "UTF-32BE" : "UTF-32LE", text))

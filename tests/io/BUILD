@@ -35,6 +35,7 @@ suite(
         "exchange_test.cc",
         "numpy_test.cc",
         "safetensors_test.cc",
+        "writing_test.cc",
     ],
     deps = [
         ":samples",
@@ -46,7 +47,9 @@ suite(
     name = "text_test",
     srcs = [
         "matrix_market_numbers_test.cc",
+        "table_kinds_test.cc",
         "table_test.cc",
+        "tables.h",
     ],
     simulated = False,
 )

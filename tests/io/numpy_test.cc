@@ -149,6 +149,46 @@ TEST(Numpy, ChosenArraysAreReadPastThoseThatCannotBe) {
   EXPECT_ERROR(io::read_npz(path, {"c"}), "array \"c\": the archive does not hold it");
 }
 
+TEST(Numpy, TextIsReadApartFromNumbers) {
+  using Strings = std::vector<std::string>;
+  const std::string names = npy_file("<U2", "(3,)", raw<int32_t>({'a', 0, 0xE9, 0x1F600, 0, 0}));
+  const auto path = write_file("a.npz", zip_file({{"who.npy", names}, {"y.npy", list({3})}}));
+  ASSERT_EQ(io::read_npz(path).size(), 1U);
+  EXPECT_EQ(integers(find(io::read_npz(path), "y")), Integers{3});
+  EXPECT_EQ(io::read_npz_text(path, "who"), (Strings{"a", "\u00E9\U0001F600", ""}));
+  EXPECT_ERROR(io::read_npz(path, {"who"}), "read_npz_text");
+  EXPECT_ERROR(io::read_npz_text(path, "y"), "not text");
+
+  const auto text = [](const std::string& bytes) {
+    return io::read_npy_text(write_file("a.npy", bytes));
+  };
+  EXPECT_EQ(text(npy_file("|S1", "(2, 3)", "adbecf", true)),
+            (Strings{"a", "b", "c", "d", "e", "f"}));
+  EXPECT_EQ(text(npy_file(">U1", "()", raw<char>({0, 0, 0, 'z'}))), Strings{"z"});
+  EXPECT_ERROR(text(npy_file("<U1", "()", "abcd")), "not valid Unicode");
+  EXPECT_ERROR(text(npy_file("|S0", "(9000000000,)", "")), "no type");
+  EXPECT_ERROR(text(npy_file("|S9", "(9000000000,)", "")), "cut short");
+}
+
+TEST(Scipy, FindsAMatrixAmongOtherArrays) {
+  const auto archive = [](const std::vector<std::string>& prefixes) {
+    std::vector<ZipEntry> entries = {{"labels.npy", list({0})}};
+    for (int32_t value = 0; const std::string& prefix : prefixes) {
+      entries.append_range(std::vector<ZipEntry>{{prefix + "shape.npy", list({1, 2})},
+                                                 {prefix + "indptr.npy", list({0, 1})},
+                                                 {prefix + "indices.npy", list({1})},
+                                                 {prefix + "data.npy", list({++value})}});
+    }
+    return write_file("g.npz", zip_file(entries));
+  };
+  EXPECT_EQ(numbers(to_dense(io::read_scipy_npz(archive({"links_"})))), (Doubles{0, 1}));
+  EXPECT_EQ(numbers(io::read_scipy_npz(archive({"attr_", "adj_"}))), Doubles{2});
+  EXPECT_EQ(numbers(io::read_scipy_npz(archive({"attr_matrix.", "adj_matrix."}))), Doubles{2});
+  EXPECT_EQ(numbers(io::read_scipy_npz(archive({"attr_", "adj_"}), "attr")), Doubles{1});
+  EXPECT_ERROR(io::read_scipy_npz(archive({"a_", "b_"})), "sparse matrices: \"a\", \"b\"");
+  EXPECT_ERROR(io::read_scipy_npz(archive({})), "no sparse matrix; use read_npz");
+}
+
 TEST(Scipy, ReadsItsLayoutsAndChecksTheirIndices) {
   EXPECT_EQ(numbers(to_dense(read_sparse("csr", {2, 3}, {0, 2, 3}, {2, 2, 0}))),
             (Doubles{0, 0, 3, 4, 0, 0}));

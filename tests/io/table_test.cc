@@ -1,8 +1,9 @@
 // Edge lists and node tables, as people save them.
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <string>
+#include <string_view>
 
+#include "tests/io/tables.h"
 #include "tests/support/fixtures.h"
 #include "tulle/io/edge_list.h"
 #include "tulle/io/node_table.h"
@@ -10,37 +11,8 @@
 namespace tulle::test {
 namespace {
 
-using Strings = std::vector<std::string>;
 using io::Direction;
 using io::RepeatedEdge;
-
-// Each entry as "source>target:weight", by target.
-std::string edges(const std::string& text, const io::EdgeListOptions& options = {},
-                  Direction direction = Direction::directed,
-                  RepeatedEdge repeated = RepeatedEdge::error) {
-  const io::EdgeList graph =
-      io::read_edge_list(write_file("e.csv", text), direction, repeated, options);
-  const Integers places = integers(graph.adjacency.indices());
-  const Doubles weights = numbers(graph.adjacency);
-  Strings listed;
-  for (size_t i = 0; i < weights.size(); ++i) {
-    listed.push_back(fmt::format("{}>{}:{}", graph.ids[places[weights.size() + i]],
-                                 graph.ids[places[i]], weights[i]));
-  }
-  return fmt::format("{}", fmt::join(listed, " "));
-}
-
-io::NodeTable table(const std::string& text,
-                    const io::NodeTableOptions& options = {.label = "label"}) {
-  return io::read_node_table(write_file("n.csv", text), options);
-}
-
-std::string nodes(const std::string& text,
-                  const io::NodeTableOptions& options = {.label = "label"}) {
-  const io::NodeTable read = table(text, options);
-  return fmt::format("{} {} {} {} {}", fmt::join(read.ids, "|"), fmt::join(read.feature_names, "|"),
-                     numbers(read.features), fmt::join(read.classes, "|"), integers(read.labels));
-}
 
 std::string utf16(std::u16string_view text, bool big_endian) {
   std::string bytes;
@@ -241,7 +213,8 @@ TEST(NodeTable, AMalformedFileIsRefusedWithItsLine) {
   EXPECT_ERROR(nodes("id,x,label\na,1,#REF!\n"), "may be a class or mean none");
   EXPECT_EQ(table("Unnamed: 0,id,x\n0,a,1\n", {}).feature_names, std::vector<std::string>{"x"});
   EXPECT_ERROR(nodes("id,x,label\na,1,cat\nTotal,1,\n"), "n.csv:3: \"Total\" may sum up");
-  EXPECT_ERROR(nodes("label,x\ncat,1\n"), "only one of the id, the label and a feature");
+  EXPECT_ERROR(nodes("label,x\ncat,1\n", {.id = "label", .label = "label"}),
+               "only one of the id, the label and a feature");
 }
 
 }  // namespace
