@@ -60,15 +60,13 @@ bool first_column_holds_ids(const Table& table) {
   std::vector<std::string> cells = table.sample(0);
   std::erase_if(
       cells, [](const std::string& cell) { return cell.empty() || internal::means_missing(cell); });
-  const auto is_value = [](const std::string& cell) {
-    return internal::is_number(cell) || internal::truth_in(cell);
-  };
+  const size_t words = std::erase_if(cells, [](const std::string& cell) {
+    return !internal::is_number(cell) && !internal::truth_in(cell);
+  });
   const auto is_padded = [](const std::string& cell) {
     return cell.size() > 1 && cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9';
   };
-  if (cells.empty() || !std::ranges::all_of(cells, is_value) ||
-      std::ranges::any_of(cells, is_padded))
-    return true;
+  if (words >= cells.size() || std::ranges::any_of(cells, is_padded)) return true;
   const auto has_fraction = [](const std::string& cell) {
     return std::ranges::none_of(std::array{'.', ','}, [&](char mark) {
       const std::optional<double> value = internal::number_in(cell, mark);

@@ -50,6 +50,16 @@ TEST(TwoSides, TheGraphHasTheSourcesFirst) {
   EXPECT_EQ(sides("user,item\n", {.table = {.header = true}}), "  []");
 }
 
+TEST(TwoSides, UsersAreTheRowsWhateverTheOrderOfColumns) {
+  EXPECT_EQ(sides("item,user\n5,1\n6,1\n"), "1 5|6 [1, 1]");
+  EXPECT_EQ(edges("item,user\n5,1\n", {.two_sided = false}), "5>1:1");
+}
+
+TEST(EdgeList, ABadFirstCellDoesNotHideAColumnOfNumbers) {
+  EXPECT_ERROR(edges("user,item,rating\n1,1,NA\n1,2,4\n"), "\"NA\" in column \"rating\"");
+  EXPECT_ERROR(edges("from,to,cost\n1,2,NA\n2,3,4\n"), "\"cost\" may or may not hold weights");
+}
+
 TEST(TwoSides, EachSideMayBeGivenOrCounted) {
   EXPECT_EQ(sides("1 1\n2 5\n", {.source_ids = Strings{"2", "0", "1"}}),
             "2|0|1 1|5 [0, 1, 0, 0, 1, 0]");
@@ -63,9 +73,10 @@ TEST(TwoSides, EachSideMayBeGivenOrCounted) {
 TEST(TwoSides, NodesOfOneKindStayOneSet) {
   for (const std::string header :
        {"user,friend", "user_id,other_user_id", "user1,user2", "follower_id,followee_id", "u,v",
-        ":START_ID(Fan),:END_ID(Fan)", "% sym unweighted"})
+        "caller_id,callee_id", ":START_ID(Fan),:END_ID(Fan)", "% sym unweighted"})
     EXPECT_EQ(sides(header + "\n1,2\n2,3\n"), "one set") << header;
   EXPECT_ERROR(sides("user,gadget\n1,2\n2,3\n"), "\"2\" is in both", "two_sided");
+  EXPECT_ERROR(sides("donor_id,project_id\n1,1\n"), "\"1\" is in both", "two_sided");
   EXPECT_ERROR(sides("1::2::5\n2::3::4\n"), "\"2\" is in both", "two_sided");
   EXPECT_EQ(sides("user,gadget\n1,2\n"), "1 2 [1]");
 }
@@ -99,7 +110,6 @@ TEST(Triples, TheRelationIsNeverANode) {
            "Object,Predicate,Subject\nbob,knows,ann\ncy,helps,bob\n",
            "h,r,t\nann,knows,bob\nbob,helps,cy\n",
            "x,rel,y\nann,knows,bob\nbob,helps,cy\n",
-           "x,type,y\nann,knows,bob\nbob,helps,cy\n",
            ":START_ID,:END_ID,:TYPE\nann,bob,knows\nbob,cy,helps\n",
            "who:START_ID,note,:IGNORE,whom:END_ID,:TYPE\nann,x,3,bob,knows\nbob,y,4,cy,helps\n",
            "_start,_end,_type\nann,bob,knows\nbob,cy,helps\n",
@@ -113,6 +123,7 @@ TEST(Triples, TheRelationIsNeverANode) {
     });
   }
   EXPECT_EQ(edges("001 _part 002\n003 _kind 004\n"), "001>002:1 003>004:1");
+  EXPECT_EQ(edges("x,type,y\n1,in,2\n2,in,3\n"), "1>2:1 2>3:1");
   EXPECT_EQ(edges("1 in 2\n2 in 3\n"), "1>2:1 2>3:1");
   EXPECT_EQ(edges("u1 saw i1\nu2 got i2\n"), "u1>i1:1 u2>i2:1");
   EXPECT_EQ(edges("ann eats figs\nbob eats kale\n"), "ann>figs:1 bob>kale:1");
@@ -136,6 +147,8 @@ TEST(Triples, WhatIsInDoubtNamesTheRelation) {
 TEST(NodeTable, WithoutIdsTheRowsAreTheNodes) {
   EXPECT_EQ(nodes("1.5,2\n-3,4\n", {}), "0|1 1|2 [1.5, 2, -3, 4]  [-1, -1]");
   EXPECT_EQ(nodes("x;label\n0,5;a\n2;b\n"), "0|1 x [0.5, 2] a|b [0, 1]");
+  EXPECT_EQ(nodes("1,5;2,5\n0,5;4,5\n", {}), "0|1 1|2 [1.5, 2.5, 0.5, 4.5]  [-1, -1]");
+  EXPECT_ERROR(nodes("1.5,2\ninf,3\n2.5,4\n", {}), "\"inf\" in column \"1\"");
   EXPECT_EQ(nodes("label,x\ncat,1\n"), "0 x [1] cat [0]");
   EXPECT_EQ(nodes("6 1\n6 2\n6 3\n", {}), "0|1|2 1|2 [6, 1, 6, 2, 6, 3]  [-1, -1, -1]");
   EXPECT_EQ(nodes("4 1\n5 2\n", {.features = Strings{"1", "2"}}), "0|1 1|2 [4, 1, 5, 2]  [-1, -1]");

@@ -101,6 +101,11 @@ bool may_hold_times(const Table& table, size_t column) {
   return !cells.empty() && 2 * std::ranges::count_if(cells, may_be_time) >= std::ssize(cells);
 }
 
+bool holds_numbers(const Table& table, size_t column) {
+  const std::vector<std::string> cells = table.sample(column);
+  return std::ranges::count_if(cells, is_number) > std::ranges::count_if(cells, is_name);
+}
+
 class ColumnChooser {
  public:
   ColumnChooser(const Table& table, const EdgeListOptions& options)
@@ -173,7 +178,7 @@ class ColumnChooser {
     if (!weight_) weight_ = if_free(table_.usual_column(kWeightNames));
     if (names_.size() == 2) return;
     if (const std::optional<size_t> rating = if_free(table_.usual_column(kRatingNames));
-        !weight_ && rating && is_number(table_.first_cells()[*rating]))
+        !weight_ && rating && std::ranges::any_of(table_.sample(*rating), is_number))
       weight_ = rating;
     if (!relation_) relation_ = if_free(table_.column_of_type("type"));
     if (!relation_) relation_ = if_free(table_.usual_column(kRelationNames));
@@ -190,9 +195,14 @@ class ColumnChooser {
       return {source_.value_or(free[0]), target_.value_or(free[0])};
     }
     const auto name_of = [&](size_t column) { return names_[column]; };
-    if (const auto kinds =
-            find_node_kinds(free | std::views::transform(name_of) | std::ranges::to<std::vector>()))
-      return {free[kinds->first], free[kinds->second]};
+    if (const auto kinds = find_node_kinds(free | std::views::transform(name_of) |
+                                           std::ranges::to<std::vector>())) {
+      const auto [person, other] = std::pair(free[kinds->first], free[kinds->second]);
+      // Within one set of nodes, an edge runs from left to right.
+      if (options_.ids || options_.two_sided == false || sides_in_file(person, other) != Sides::two)
+        return std::minmax(person, other);
+      return {person, other};
+    }
     if (free.size() == 2 || relation_ || has_fixed_columns()) return {free[0], free[1]};
 
     const RelationPlace place = find_relation(table_, {free[0], free[1], free[2]});
@@ -288,8 +298,9 @@ class ColumnChooser {
     if (has_fixed_columns()) return if_free(kThird);
     const std::vector<std::string> first = table_.first_cells();
     for (const size_t column : free_columns()) {
+      const bool has_numbers = is_number(first[column]) || holds_numbers(table_, column);
       // N-Triples end each line with a point.
-      if (table_.has_header() ? !is_number(first[column]) : first[column] == ".") continue;
+      if (table_.has_header() ? !has_numbers : first[column] == ".") continue;
       const bool is_time = may_hold_times(table_, column);
       if (!table_.has_header() && names_.size() == 3 && column == kThird && !is_time) return column;
       const bool may_be_ratings = !table_.has_header() && names_.size() == 4 && !relation_ &&

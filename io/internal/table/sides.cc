@@ -32,17 +32,25 @@ constexpr auto kRoleNouns = std::to_array<std::string_view>(
      "child",      "manager",  "sender",       "receiver", "recipient", "referrer",   "trustee",
      "mention",    "coauthor", "collaborator", "opponent", "reference", "cite",       "cited",
      "citing",     "citation", "link",         "related",  "similar",   "alsobought", "next",
-     "source",     "target",   "src",          "dst",      "from",      "to"});
+     "source",     "target",   "src",          "dst",      "from",      "origin",     "destination",
+     "start",      "end",      "head",         "tail",     "subject",   "object",     "left",
+     "right",      "first",    "second",       "home",     "away",      "winner",     "loser",
+     "buyer",      "seller",   "supervisor",   "to"});
+
+std::string bare_name(std::string_view column) {
+  const TypedName typed = typed_name(column);
+  return folded(typed.type.empty() ? column : typed.name);
+}
 
 // "User-ID", "user_idx", "id_user" and "user_id:token" all give "user".
 std::string stem_of(std::string_view column) {
-  const TypedName typed = typed_name(column);
-  std::string stem = folded(typed.type.empty() ? column : typed.name);
-  if (stem == "uid" || stem == "iid") return stem;
+  std::string stem = bare_name(column);
+  if (stem == "id" || stem == "uid" || stem == "iid") return stem;
   if (stem.starts_with("id")) return stem.substr(2);
   for (const std::string_view ending :
        {"id", "ids", "idx", "index", "key", "code", "no", "number", "name", "title"}) {
-    if (stem.ends_with(ending)) return stem.substr(0, stem.size() - ending.size());
+    if (stem.ends_with(ending) && stem != ending)
+      return stem.substr(0, stem.size() - ending.size());
   }
   return stem;
 }
@@ -57,6 +65,16 @@ Noun noun_of(std::string_view stem) {
   return is_in(kRoleNouns) ? Noun::role : Noun::unknown;
 }
 
+// As "donor_id" and "project_id" may, unlike "caller_id" and "callee_id", or "u_id" and "v_id".
+bool may_name_two_kinds(std::string_view source, std::string_view target) {
+  constexpr size_t kAlike = 3;
+  const std::string a = stem_of(source);
+  const std::string b = stem_of(target);
+  return bare_name(source).ends_with("id") && bare_name(target).ends_with("id") &&
+         std::min(a.size(), b.size()) > kAlike && !a.starts_with(b.substr(0, kAlike)) &&
+         !a.ends_with(b.substr(b.size() - kAlike));
+}
+
 }  // namespace
 
 Sides sides_named_by(std::string_view source, std::string_view target) {
@@ -67,7 +85,8 @@ Sides sides_named_by(std::string_view source, std::string_view target) {
   const std::array stems = {stem_of(source), stem_of(target)};
   const std::array nouns = {noun_of(stems[0]), noun_of(stems[1])};
   const auto unknown = std::ranges::count(nouns, Noun::unknown);
-  if (unknown == 2 || std::ranges::contains(nouns, Noun::role) || stems[0].contains(stems[1]) ||
+  if ((unknown == 2 && !may_name_two_kinds(source, target)) ||
+      std::ranges::contains(nouns, Noun::role) || stems[0].contains(stems[1]) ||
       stems[1].contains(stems[0]))
     return Sides::one;
   return unknown == 0 && std::ranges::contains(nouns, Noun::thing) ? Sides::two : Sides::unclear;
@@ -80,11 +99,12 @@ std::optional<std::pair<size_t, size_t>> find_node_kinds(std::span<const std::st
   // A user's id may be followed by the same user's name.
   if (names.size() >= 2 && is_known(nouns[0]) && is_known(nouns[1]) &&
       stem_of(names[0]) != stem_of(names[1]))
-    return {{0, 1}};
+    return nouns[0] == Noun::thing && nouns[1] == Noun::person ? std::pair(1UZ, 0UZ)
+                                                               : std::pair(0UZ, 1UZ);
   const size_t person = std::ranges::find(nouns, Noun::person) - nouns.begin();
   for (const Noun wanted : {Noun::thing, Noun::role}) {
     const size_t other = std::ranges::find(nouns, wanted) - nouns.begin();
-    if (person < nouns.size() && other < nouns.size()) return std::minmax(person, other);
+    if (person < nouns.size() && other < nouns.size()) return std::pair(person, other);
   }
   return std::nullopt;
 }

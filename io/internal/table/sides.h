@@ -16,7 +16,8 @@ enum class Sides : uint8_t { one, two, unclear };
 
 Sides sides_named_by(std::string_view source, std::string_view target);
 
-/// The places of two names that go together as the ends, such as "userId" and "movieId", in order.
+/// The places of two names that go together as the ends, such as "userId" and "movieId". A person
+/// comes before a thing.
 std::optional<std::pair<size_t, size_t>> find_node_kinds(std::span<const std::string> names);
 
 }  // namespace tulle::io::internal

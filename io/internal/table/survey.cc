@@ -170,6 +170,17 @@ bool commas_are_decimal(const Sample& at_blanks) {
   });
 }
 
+// As in "0,25;1,5".
+bool holds_decimal_commas_alone(const Sample& sample) {
+  const auto has_comma = [](const std::string& cell) { return cell.contains(','); };
+  return std::ranges::all_of(
+             sample.body(),
+             [](const Row& row) { return std::ranges::all_of(row.cells, is_number); }) &&
+         std::ranges::any_of(sample.body(), [&](const Row& row) {
+           return std::ranges::count_if(row.cells, has_comma) > 1;
+         });
+}
+
 // Whether tabs and spaces both separate cells, or the spaces are a part of them.
 bool mixes_blanks(const std::string& path, const Sample& at_tabs, const Sample& at_blanks) {
   if (at_blanks.odd_rows() > 0) return false;
@@ -202,6 +213,7 @@ Sample choose_character(const std::string& path, const Splitter& split_at) {
   const Sample& best = candidates[0];
   if (best.delimiter() == "\t") return mixes_blanks(path, best, at_blanks) ? at_blanks : best;
   if (best.delimiter() == ",") return commas_are_decimal(at_blanks) ? at_blanks : best;
+  if (holds_decimal_commas_alone(best)) return best;
   // Commas beside semicolons are decimal marks or text, unless they are in the ids too.
   for (const Sample& other : std::span(candidates).subspan(1)) {
     if (first_cells_hold(best, other.delimiter()) && other.odd_rows() <= best.odd_rows())
