@@ -114,8 +114,7 @@ void write_members(int descriptor, const std::vector<ZipMember>& members, bool c
   };
   check(zip_set_archive_flag(zip.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1) == 0);
   for (const ZipMember& member : members) {
-    if (member.name.find('\0') != std::string::npos)
-      refuse("the name {} holds a zero byte", excerpt(member.name));
+    if (member.name.contains('\0')) refuse("the name {} holds a zero byte", excerpt(member.name));
     if (zip_name_locate(zip.get(), member.name.c_str(), 0) >= 0)
       refuse("two arrays need the name {}", excerpt(member.name));
     const std::array parts = {fragment(member.header), fragment(member.data)};

@@ -97,37 +97,37 @@ FuzzTarget integer_list() {
 }
 
 FuzzTarget edge_list() {
-  return {
-      "edge_list",
-      seeds(
-          {0x02, 0x07, 0x54},
-          {"# From\tTo\n1\t2\n2\t30\n30\t1\n1\t2\n", "a b 0.5\nb c 2 # note\n",
-           std::string(
-               "\xEF\xBB\xBFsep=;\r\nLinks;;;\r\nSource;Target;Weight;\r\na;\"b\n\"\"c\";1.234,5;"
-               "\r\n;;;"),
-           "% bip posweighted\n% 2 2 3\n1 1 4\n2 1 5\n", "1::1::5::978000000\n2::1::3::978000000\n",
-           "a likes b\nb knows c\n", ":START_ID(A),x:int,:END_ID(B),:TYPE\n1,2,1,r\n",
-           ",to,from,kind\n0,a,b,x\n1,\"b\",c,y\n",
-           std::string("\xFF\xFE"
-                       "1\0,\0"
-                       "2\0",
-                       8)}),
-      [](const Path& path, uint8_t choice) {
-        io::EdgeListOptions options = {.table = table_options(choice)};
-        if (bit(choice, 4)) options.ids = Strings{"a", "b", "1", "2"};
-        options.unknown = static_cast<io::UnknownNode>((choice >> 5) % 4 % 3);
-        const io::EdgeList graph =
-            io::read_edge_list(path, static_cast<io::Direction>(choice % 2),
-                               static_cast<io::RepeatedEdge>((choice >> 1) % 8 % 5), options);
-        inspect(graph.adjacency);
-        promise(graph.adjacency.shape() == Shape(2, std::ssize(graph.ids)), "a node has an id");
-        promise(graph.interactions.defined()
-                    ? are_distinct(graph.source_ids) && are_distinct(graph.target_ids)
-                    : are_distinct(graph.ids),
-                "ids are distinct");
-        for (const float x : graph.adjacency.values().to_vector<float>())
-          promise(std::isfinite(x), "weights are finite");
-      }};
+  Strings inputs =
+      seeds({0x02, 0x07, 0x54},
+            {"# From\tTo\n1\t2\n2\t30\n30\t1\n1\t2\n", "a b 0.5\nb c 2 # note\n",
+             std::string(
+                 "\xEF\xBB\xBFsep=;\r\nLinks;;;\r\nSource;Target;Weight;\r\na;\"b\n\"\"c\";1.234,5;"
+                 "\r\n;;;"),
+             ",to,from,kind\n0,a,b,x\n1,\"b\",c,y\n",
+             std::string("\xFF\xFE"
+                         "1\0,\0"
+                         "2\0",
+                         8)});
+  inputs.append_range(seeds(
+      {0x02, 0x07},
+      {"% bip posweighted\n% 2 2 3\n1 1 4\n2 1 5\n", "1::1::5::978000000\n2::1::3::978000000\n",
+       "a likes b\nb knows c\n", ":START_ID(A),weight:int,:END_ID(B),:TYPE\n1,2,1,r\n"}));
+  return {"edge_list", inputs, [](const Path& path, uint8_t choice) {
+            io::EdgeListOptions options = {.table = table_options(choice)};
+            if (bit(choice, 4)) options.ids = Strings{"a", "b", "1", "2"};
+            options.unknown = static_cast<io::UnknownNode>((choice >> 5) % 4 % 3);
+            const io::EdgeList graph =
+                io::read_edge_list(path, static_cast<io::Direction>(choice % 2),
+                                   static_cast<io::RepeatedEdge>((choice >> 1) % 8 % 5), options);
+            inspect(graph.adjacency);
+            promise(graph.adjacency.shape() == Shape(2, std::ssize(graph.ids)), "a node has an id");
+            promise(graph.interactions.defined()
+                        ? are_distinct(graph.source_ids) && are_distinct(graph.target_ids)
+                        : are_distinct(graph.ids),
+                    "ids are distinct");
+            for (const float x : graph.adjacency.values().to_vector<float>())
+              promise(std::isfinite(x), "weights are finite");
+          }};
 }
 
 FuzzTarget node_table() {
@@ -168,10 +168,9 @@ FuzzTarget npy() {
 FuzzTarget npz() {
   const std::string array = npy_file("<i2", "(2, 2)", raw<int16_t>({1, 2, 3, 4}));
   const std::string text = npy_file("<U1", "(1, 2)", raw<int32_t>({'a', 0xE9}), true);
-  return {"npz",
-          seeds({0, 1}, {zip_file({{"a.npy", array}, {"b.npy", array, true}}), zip_file({}),
-                         zip_file({{"t.npy", text}})}),
-          [](const Path& path, uint8_t options) {
+  Strings inputs = seeds({0}, {zip_file({{"a.npy", array}, {"b.npy", array, true}}), zip_file({})});
+  inputs.push_back('\1' + zip_file({{"t.npy", text}}));
+  return {"npz", inputs, [](const Path& path, uint8_t options) {
             if (bit(options, 0)) io::read_npz_text(path, "t");
             for (const NamedTensor& x : io::read_npz(path)) inspect(x.tensor);
           }};
