@@ -30,6 +30,7 @@
 #include "tulle/nn/layerwise.h"
 #include "tulle/nn/linear.h"
 #include "tulle/nn/loader.h"
+#include "tulle/nn/loss_scaler.h"
 #include "tulle/nn/multi_head_attention.h"
 #include "tulle/nn/negatives.h"
 #include "tulle/nn/node_features.h"

@@ -79,6 +79,7 @@ void train(const Models& models, const NodeDataset& data, Run& run, const Flags&
   const Classifier& model = models.latest;
   optim::Adam adam = model.make_optimizer();
   const bool keeps = !flags.checkpoint.empty();
+  if (keeps) io::claim_checkpoint(flags.checkpoint);
   if (keeps && fs::exists(flags.checkpoint)) {
     const Run saved = Run::from(io::read_checkpoint_metadata(flags.checkpoint));
     run.check_continues(saved);

@@ -115,7 +115,7 @@ void train(const Tensor& interactions, int64_t steps, Device device) {
   examples::Progress progress("step", steps);
   for (int64_t done = 1; done <= steps; ++done) {
     const Tensor pairs = index_select(entries, 1, randint(0, seen.nnz(), {batch}));
-    const Tensor negatives = nn::sample_negatives(seen, slice(pairs, 0, 0, 1));
+    const Tensor negatives = nn::sample_negatives(seen, slice(pairs, 0, 0, 1), {.bipartite = true});
     feed(triples, concat({pairs, negatives}) + tensor<int64_t>({3, 1}, {0, users, users}));
     progress.show(done, fmt::format("loss {:.4f}", step().item<double>()));
   }

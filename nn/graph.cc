@@ -21,9 +21,13 @@ using namespace tulle::internal;
 
 namespace {
 
-void require_graph(const Tensor& graph) {
+void require_whole_matrix(const Tensor& graph) {
   require(!has_halo(graph), "the graph is split among processes; do this before splitting it");
   require(graph.sparse_dim() == 2, "a sparse matrix is needed");
+}
+
+void require_graph(const Tensor& graph) {
+  require_whole_matrix(graph);
   require(graph.size(0) == graph.size(1), "the matrix must be square");
 }
 
@@ -96,7 +100,7 @@ Tensor symmetrize(const Tensor& graph) {
 
 Tensor bipartite(const Tensor& interactions) {
   const Call call("bipartite", {{"interactions", interactions}});
-  require(interactions.sparse_dim() == 2, "a sparse matrix is needed");
+  require_whole_matrix(interactions);
   const int64_t users = interactions.size(0);
   const int64_t nodes = users + interactions.size(1);
   const std::vector<Coordinates>& at = interactions.pattern()->coordinates();
@@ -157,6 +161,7 @@ GraphBatch::GraphBatch(const std::vector<Tensor>& graphs) {
   for (const Tensor& part : graphs) {
     require(part.sparse_dim() == 2 && part.size(0) == part.size(1),
             "graph {} is {}; it must be sparse and square", starts.size() - 1, describe(part));
+    require_whole_matrix(part);
     starts.push_back(starts.back() + part.size(0));
   }
   graph = block_diag(graphs);

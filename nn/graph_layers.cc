@@ -5,14 +5,20 @@
 #include "tulle/core/plans/select.h"
 #include "tulle/nn/init.h"
 #include "tulle/nn/required_mode.h"
+#include "tulle/nn/sampled_block.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/attention.h"
+#include "tulle/ops/compare.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/halo.h"
+#include "tulle/ops/internal/support.h"
 #include "tulle/ops/matmul.h"
 #include "tulle/ops/reduce.h"
 #include "tulle/ops/reshape.h"
+#include "tulle/ops/softmax.h"
+#include "tulle/ops/sparse.h"
+#include "tulle/ops/unary.h"
 
 namespace tulle::nn {
 
@@ -32,8 +38,15 @@ Tensor own_rows(const Tensor& graph, const Tensor& x) {
   return graph.size(0) == x.size(0) ? x : slice(x, 0, 0, graph.size(0));
 }
 
-Tensor unweighted(const Tensor& graph, DType dtype) {
-  return graph.with_values(ones({graph.nnz()}, dtype, graph.device()));
+// Each edge counts once, but in a sum a sampled one also counts for those that were left out.
+Tensor unweighted(const Tensor& graph, DType dtype, Reduce reduce = Reduce::sum) {
+  const Tensor edges = graph.with_values(ones({graph.nnz()}, dtype, graph.device()));
+  return reduce == Reduce::sum ? scaled_by_sampling(edges) : edges;
+}
+
+Tensor weighted(const Tensor& graph) {
+  const Sampling* sampling = sampling_of(graph);
+  return sampling && !sampling->scaled_values ? scaled_by_sampling(graph) : graph;
 }
 
 // Whether (graph · x) · weight is cheaper than graph · (x · weight). All the processes that share a
@@ -68,6 +81,21 @@ Tensor looped_mask(const Tensor& graph) {
                         empty({looped->nnz(), 0}, graph.dtype(), graph.device()));
 }
 
+// additive_attention on a sampled block with loops added. A node's own loop is always there, so it
+// would outweigh the few neighbours that were drawn, unless each counted for those left out.
+Tensor sampled_attention(const Tensor& block, const Tensor& targets, const Tensor& sources,
+                         const Tensor& values, const AttentionDropout& dropped, double slope) {
+  const Tensor mask = looped_mask(block);
+  const Tensor scores =
+      leaky_relu(sddmm(mask, widened(targets), widened(sources), Combine::add), slope);
+  const auto& ends = mask.pattern()->coordinates();
+  const Tensor is_loop = ends[0].on(block.device()) == ends[1].on(block.device());
+  const Tensor counts =
+      where(is_loop, 1, mask_as(unweighted(block, scores.dtype()), mask).values());
+  const Tensor weights = softmax(mask.with_values(scores.values() + unsqueeze(log(counts), 1)));
+  return cast(spmm(dropout(weights, dropped.p, dropped.mode), widened(values)), values.dtype());
+}
+
 }  // namespace
 
 GcnConv::GcnConv(int64_t in, int64_t out, const GcnConvOptions& options) {
@@ -78,8 +106,9 @@ GcnConv::GcnConv(int64_t in, int64_t out, const GcnConvOptions& options) {
 
 Tensor GcnConv::operator()(const Tensor& graph, const Tensor& x) const {
   const Call call("GcnConv", {{"graph", graph}, {"x", x}, {"weight", weight}});
-  return gathers_first(graph, x, weight) ? linear(matmul(graph, x), weight, bias)
-                                         : linear(graph, matmul(x, weight), bias);
+  const Tensor edges = weighted(graph);
+  return gathers_first(graph, x, weight) ? linear(matmul(edges, x), weight, bias)
+                                         : linear(edges, matmul(x, weight), bias);
 }
 
 SageConv::SageConv(int64_t in, int64_t out, const SageConvOptions& options)
@@ -90,7 +119,7 @@ SageConv::SageConv(int64_t in, int64_t out, const SageConvOptions& options)
 Tensor SageConv::operator()(const Tensor& graph, const Tensor& x) const {
   const Call call("SageConv", {{"graph", graph}, {"x", x}, {"weight", self.weight}});
   check_block(graph, x);
-  const Tensor edges = unweighted(graph, x.dtype());
+  const Tensor edges = unweighted(graph, x.dtype(), reduce);
   const Tensor own = linear(own_rows(graph, x), self.weight, neighbours.bias);
   const bool is_linear = reduce == Reduce::sum || reduce == Reduce::mean;
   if (is_linear && !gathers_first(graph, x, neighbours.weight))
@@ -117,11 +146,15 @@ Tensor GatConv::operator()(const Tensor& graph, const Tensor& x, std::optional<M
   const int64_t heads = source_attention.size(0);
   const Tensor scores =
       matmul(features, concat({head_scorer(target_attention), head_scorer(source_attention)}, 1));
-  const Tensor attended = additive_attention(
-      options.self_loops ? looped_mask(edges) : edges, slice(own_rows(edges, scores), 1, 0, heads),
-      slice(scores, 1, heads, 2 * heads),
-      reshape(features, join_shapes({features.size(0)}, source_attention.shape())), dropout,
-      options.negative_slope);
+  const Tensor targets = slice(own_rows(edges, scores), 1, 0, heads);
+  const Tensor sources = slice(scores, 1, heads, 2 * heads);
+  const Tensor values =
+      reshape(features, join_shapes({features.size(0)}, source_attention.shape()));
+  const Tensor attended =
+      options.self_loops && sampling_of(edges)
+          ? sampled_attention(edges, targets, sources, values, dropout, options.negative_slope)
+          : additive_attention(options.self_loops ? looped_mask(edges) : edges, targets, sources,
+                               values, dropout, options.negative_slope);
   const Tensor out =
       options.concat ? reshape(attended, {edges.size(0), weight.size(1)}) : mean(attended, 1);
   return bias.defined() ? out + bias : out;

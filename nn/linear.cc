@@ -40,7 +40,8 @@ SparseLinear::SparseLinear(int64_t in, int64_t out, double sparsity, const Linea
           sparsity);
   const double per_row = (1 - sparsity) * static_cast<double>(in);
   const int64_t count = std::llround(per_row * static_cast<double>(out));
-  const Tensor cells = sample_empty_cells(coo<float>({out, in}, {{}, {}}, {}), count);
+  const Tensor cells =
+      sample_empty_cells(coo<float>({out, in}, {{}, {}}, {}), count, {.bipartite = true});
   const int64_t fan_in = std::max<int64_t>(1, std::llround(per_row));
   weight = parameter(to_csr(coo({out, in}, cells, fan_in_uniform({count}, fan_in))));
   if (options.bias) bias = parameter(fan_in_uniform({out}, in));

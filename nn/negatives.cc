@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
+#include <vector>
 
 #include "tulle/core/plans/arrays.h"
+#include "tulle/core/plans/select.h"
 #include "tulle/ops/create.h"
+#include "tulle/ops/halo.h"
 #include "tulle/ops/internal/support.h"
 
 namespace tulle::nn {
@@ -41,11 +45,19 @@ std::vector<int64_t> distinct_numbers(int64_t count, int64_t bound, Generator& g
   return numbers;
 }
 
+// Checks the matrix, and says whether its diagonal is out of bounds.
+bool shuns_loops(const Tensor& matrix, const NegativeOptions& options) {
+  require(matrix.sparse_dim() == 2, "a sparse matrix is needed");
+  require(!has_halo(matrix), "the graph is split among processes; do this before splitting it");
+  return !options.bipartite && matrix.size(0) == matrix.size(1);
+}
+
 }  // namespace
 
-Tensor sample_negatives(const Tensor& matrix, const Tensor& rows, Generator& generator) {
+Tensor sample_negatives(const Tensor& matrix, const Tensor& rows, const NegativeOptions& options,
+                        Generator& generator) {
   const Call call("sample_negatives", {{"matrix", matrix}});
-  require(matrix.sparse_dim() == 2, "a sparse matrix is needed");
+  const bool no_loops = shuns_loops(matrix, options);
   const Tensor listed = internal::checked_indices(rows).to(Device::cpu());
   const Tensor draws = generator.rand(rows.shape(), DType::f64);
   const Positions& offsets = matrix.pattern()->offsets();
@@ -53,36 +65,48 @@ Tensor sample_negatives(const Tensor& matrix, const Tensor& rows, Generator& gen
   const Positions negatives = plans::generate<int64_t>(rows.numel(), [&](int64_t i) -> int64_t {
     const int64_t row = listed.data<int64_t>()[i];
     if (row < 0 || row >= matrix.size(0)) return -1;
-    const int64_t length = offsets[row + 1] - offsets[row];
-    if (length == matrix.size(1)) return -1;
-    const auto rank = static_cast<int64_t>(draws.data<double>()[i] *
-                                           static_cast<double>(matrix.size(1) - length));
-    return free_place(rank, length, [&](int64_t k) { return columns[offsets[row] + k]; });
+    const std::span taken(columns.data() + offsets[row], columns.data() + offsets[row + 1]);
+    const bool skips_loop = no_loops && !std::ranges::binary_search(taken, row);
+    const int64_t free = matrix.size(1) - std::ssize(taken) - (skips_loop ? 1 : 0);
+    if (free == 0) return -1;
+    const auto place = [&](int64_t rank) {
+      return free_place(rank, std::ssize(taken), [&](int64_t k) { return taken[k]; });
+    };
+    const auto rank = static_cast<int64_t>(draws.data<double>()[i] * static_cast<double>(free));
+    const int64_t column = place(rank);
+    return skips_loop && column >= row ? place(rank + 1) : column;
   });
   if (const int64_t* bad = std::ranges::find(negatives, -1); bad != negatives.end()) {
     const int64_t row = listed.data<int64_t>()[bad - negatives.begin()];
-    fail("row {} {}", row,
-         row < 0 || row >= matrix.size(0) ? "is out of range" : "has an entry in every column");
+    require(row >= 0 && row < matrix.size(0), "row {} is out of range", row);
+    fail("row {} has an entry in every column{}", row, no_loops ? " off the diagonal" : "");
   }
   return negatives.on(matrix.device()).view(rows.shape());
 }
 
-Tensor sample_empty_cells(const Tensor& matrix, int64_t count, Generator& generator) {
+Tensor sample_empty_cells(const Tensor& matrix, int64_t count, const NegativeOptions& options,
+                          Generator& generator) {
   const Call call("sample_empty_cells", {{"matrix", matrix}});
-  require(matrix.sparse_dim() == 2, "a sparse matrix is needed");
-  const int64_t width = matrix.size(1);
-  const int64_t free = matrix.size(0) * width - matrix.nnz();
-  require(count >= 0 && count <= free, "{} cells are asked for, and {} are empty", count, free);
+  // Without loops, cells are numbered as if the diagonal were cut out, and its entries with it.
+  const bool no_loops = shuns_loops(matrix, options);
+  const Positions loops = no_loops ? plans::diagonal(matrix.pattern()).sources : Positions();
+  const int64_t width = matrix.size(1) - (no_loops ? 1 : 0);
+  const int64_t taken = matrix.nnz() - loops.size();
+  const int64_t free = matrix.size(0) * width - taken;
+  require(count >= 0 && count <= free, "{} cells are asked for, and {} are empty{}", count, free,
+          no_loops ? " off the diagonal" : "");
   const std::vector<Coordinates>& at = matrix.pattern()->coordinates();
-  const Tensor cells = empty({2, count}, DType::i64);
-  auto* out = cells.mutable_data<int64_t>();
-  for (const int64_t rank : distinct_numbers(count, free, generator)) {
-    const int64_t cell = free_place(
-        rank, matrix.nnz(), [&](int64_t entry) { return at[0][entry] * width + at[1][entry]; });
-    out[count] = cell % width;
-    *out++ = cell / width;
+  const auto taken_cell = [&](int64_t rank) {
+    const int64_t entry = free_place(rank, loops.size(), [&](int64_t k) { return loops[k]; });
+    return at[0][entry] * width + at[1][entry] - (no_loops && at[1][entry] > at[0][entry] ? 1 : 0);
+  };
+  std::vector<int64_t> cells(2 * count);
+  for (const auto [i, rank] : std::views::enumerate(distinct_numbers(count, free, generator))) {
+    const int64_t cell = free_place(rank, taken, taken_cell);
+    cells[i] = cell / width;
+    cells[count + i] = cell % width + (no_loops && cell % width >= cell / width ? 1 : 0);
   }
-  return cells.to(matrix.device());
+  return tensor({2, count}, cells).to(matrix.device());
 }
 
 }  // namespace tulle::nn

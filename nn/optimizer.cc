@@ -1,11 +1,19 @@
 #include "tulle/nn/optimizer.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
-#include <unordered_map>
+#include <ranges>
+#include <unordered_set>
+#include <utility>
 
 #include "tulle/autograd/tape.h"
+#include "tulle/core/capture.h"
 #include "tulle/core/check.h"
 #include "tulle/core/pattern.h"
+#include "tulle/nn/optimizer_access.h"
+#include "tulle/nn/overflow.h"
 #include "tulle/ops/compare.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
@@ -23,6 +31,8 @@ namespace {
 bool has_mean(UpdateRule rule) { return rule != UpdateRule::plain; }
 bool has_variance(UpdateRule rule) { return rule == UpdateRule::adam; }
 
+bool is_rate(double x) { return x >= 0 && std::isfinite(x); }
+
 bool is_row_sparse(const Tensor& gradient, const Tensor& weight) {
   return !weight.is_sparse() && gradient.sparse_dim() == 1;
 }
@@ -30,7 +40,8 @@ bool is_row_sparse(const Tensor& gradient, const Tensor& weight) {
 void check_gradient(size_t index, const Tensor& weight, const Tensor& gradient) {
   const bool fits =
       gradient.defined() && gradient.shape() == weight.shape() &&
-      gradient.dtype() == weight.dtype() && gradient.device() == weight.device() &&
+      (gradient.dtype() == weight.dtype() || gradient.dtype() == compute_type(weight.dtype())) &&
+      gradient.device() == weight.device() &&
       (gradient.sparse_dim() == weight.sparse_dim() || is_row_sparse(gradient, weight));
   if (!fits)
     fail("parameter {} is {}, and its gradient is {}", index, describe(weight), describe(gradient));
@@ -43,9 +54,24 @@ Tensor fitted(const Tensor& state, const Tensor& weight) {
   const DType dtype = compute_type(weight.dtype());
   if (!state.defined())
     return weight.with_stored_values(zeros(weight.stored_values().shape(), dtype, weight.device()));
-  const Tensor moved = cast(state, dtype).to(weight.device());
+  const Tensor moved =
+      (state.dtype() == dtype ? state : cast_in_range(state, dtype, "the optimiser's state"))
+          .to(weight.device());
   if (!weight.is_sparse()) return to_dense(moved);
   return moved.is_sparse() && moved.pattern() == weight.pattern() ? moved : mask_as(moved, weight);
+}
+
+Optimizer::State fitted(const Optimizer::State& state, const Tensor& weight, UpdateRule rule) {
+  return {state.steps, has_mean(rule) ? fitted(state.mean, weight) : Tensor(),
+          has_variance(rule) ? fitted(state.variance, weight) : Tensor(),
+          is_half(weight.dtype()) ? fitted(state.master, weight) : Tensor()};
+}
+
+Optimizer::State copied(Optimizer::State state) {
+  for (Tensor* part : {&state.mean, &state.variance, &state.master}) {
+    if (part->defined()) *part = clone(detach(*part));
+  }
+  return state;
 }
 
 // The values of a parameter, and of its state, that one gradient touches: all, or some rows.
@@ -79,13 +105,37 @@ Tensor with_master_precision(const Tensor& weight, const Tensor& master) {
 }  // namespace
 
 struct Optimizer::Shared {
+  struct Member {
+    size_t group;
+    State state = {};
+    int64_t missed = 0;  // The optimiser's steps that came before the first of this state.
+  };
+
+  // Worked out from the states, so that it goes back when they all do.
+  int64_t steps() const {
+    int64_t most = 0;
+    for (const Member& member : members) most = std::max(most, member.missed + member.state.steps);
+    return most;
+  }
+
+  void set_steps(int64_t steps) {
+    for (Member& member : members) member.missed = steps - member.state.steps;
+  }
+
+  // Asks the schedule, which may throw, before any parameter's step is counted.
+  double begin_step() {
+    const int64_t step = steps();
+    factor = schedule ? schedule(step) : 1;
+    require(is_rate(factor), "the schedule gives a factor of {} for step {}", factor, step);
+    set_steps(step);
+    return factor;
+  }
+
   // Counts a step of one parameter, and gives its numbers.
   OptimizerStep advance(size_t index) {
-    const Group& group = groups[group_of[index]];
-    const double lr = group.lr * (schedule ? schedule(states[index].steps) : 1);
-    require(lr >= 0, "the schedule gives a learning rate of {} for step {}", lr,
-            states[index].steps);
-    const auto steps = static_cast<double>(++states[index].steps);
+    const Group& group = group_of(index);
+    const double lr = group.lr * factor;
+    const auto steps = static_cast<double>(++members[index].state.steps);
     const bool is_adam = group.rule == UpdateRule::adam;
     return {.rule = group.rule,
             .step_size = is_adam ? lr / (1 - std::pow(group.beta1, steps)) : lr,
@@ -97,40 +147,46 @@ struct Optimizer::Shared {
             .shrink = 1 - lr * group.decay};
   }
 
-  UpdateRule rule_of(size_t index) const { return groups[group_of[index]].rule; }
+  const Group& group_of(size_t index) const { return groups[members[index].group]; }
+
+  // Momentum and weight decay move the rows that a row-sparse gradient leaves out.
+  bool moves_unused_rows(size_t index) const {
+    const Group& group = group_of(index);
+    return !group.used_rows_only && (has_mean(group.rule) || group.penalty != 0);
+  }
+
+  void check_index(size_t index) const {
+    require(index < members.size(), "the optimiser has only {} parameters", members.size());
+  }
 
   std::vector<Group> groups;
   Schedule schedule;
+  double factor = 1;  // The schedule's, for the step in progress.
   // One of each for a parameter.
   std::vector<Tensor> parameters;
-  std::vector<size_t> group_of;
-  std::vector<State> states;
+  std::vector<Member> members;
+  std::unordered_set<uint64_t> ids;
 };
 
 Optimizer::Optimizer() : shared_(std::make_shared<Shared>()) {}
 
 const std::vector<Tensor>& Optimizer::parameters() const { return shared_->parameters; }
 
-void Optimizer::add(const std::vector<Tensor>& parameters, const Group& group) {
+void Optimizer::add(const std::vector<Tensor>& parameters, Group group) {
   Capture::forbid("set up an optimiser");
-  require(group.lr >= 0 && group.eps >= 0 && group.penalty >= 0 && group.decay >= 0,
-          "lr, eps and weight_decay are {}, {} and {}; none may be negative", group.lr, group.eps,
-          group.penalty + group.decay);
-  std::vector<Tensor> all = shared_->parameters;
-  std::unordered_map<uint64_t, size_t> places;
-  for (const Tensor& x : all) places.emplace(x.id(), places.size());
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Tensor& x = parameters[i];
+  require(is_rate(group.lr) && is_rate(group.eps) && is_rate(group.penalty + group.decay),
+          "lr, eps and weight_decay are {}, {} and {}; none may be negative or infinite", group.lr,
+          group.eps, group.penalty + group.decay);
+  for (const auto [i, x] : std::views::enumerate(parameters)) {
     require(x.is_parameter(), "tensor {} is not a parameter; make it with parameter(x)", i);
-    const auto [place, is_new] = places.emplace(x.id(), all.size());
-    require(place->second >= shared_->parameters.size(), "parameter {} is already in another group",
-            i);
-    if (is_new) all.push_back(x);
+    require(!shared_->ids.contains(x.id()), "parameter {} is already in another group", i);
   }
-  shared_->group_of.resize(all.size(), shared_->groups.size());
-  shared_->states.resize(all.size());
-  shared_->parameters = std::move(all);
-  shared_->groups.push_back(group);
+  for (const Tensor& x : parameters) {
+    if (!shared_->ids.insert(x.id()).second) continue;
+    shared_->parameters.push_back(x);
+    shared_->members.push_back({group_count()});
+  }
+  shared_->groups.push_back(std::move(group));
   Capture::next_generation();
 }
 
@@ -142,31 +198,39 @@ void Optimizer::step(const std::vector<Tensor>& gradients) {
   for (size_t i = 0; i < weights.size(); ++i) check_gradient(i, weights[i], gradients[i]);
 
   const NoTape not_part_of_the_model;
+  const auto written = weights | std::views::transform([](auto& x) { return x.storage().get(); }) |
+                       std::ranges::to<std::unordered_set<const Storage*>>();
+  std::vector<State> states;
   std::vector<Touched> touched;
   std::vector<Update> all;
   for (size_t i = 0; i < weights.size(); ++i) {
     const Tensor& weight = weights[i];
-    State& state = shared_->states[i];
-    if (has_mean(shared_->rule_of(i))) state.mean = fitted(state.mean, weight);
-    if (has_variance(shared_->rule_of(i))) state.variance = fitted(state.variance, weight);
-    state.master = is_half(weight.dtype()) ? fitted(state.master, weight) : Tensor();
-    const Touched& part = touched.emplace_back(gradients[i], weight);
+    Tensor gradient = cast(gradients[i], compute_type(weight.dtype()));
+    if (is_row_sparse(gradient, weight) && shared_->moves_unused_rows(i))
+      gradient = to_dense(gradient);
+    if (written.contains(gradient.storage().get())) gradient = clone(gradient);
+    const State& state =
+        states.emplace_back(fitted(shared_->members[i].state, weight, shared_->group_of(i).rule));
+    const Touched& part = touched.emplace_back(gradient, weight);
     all.push_back({with_master_precision(part.of(weight), part.of(state.master)),
                    part.of(state.mean),
                    part.of(state.variance),
-                   cast(gradients[i].stored_values(), compute_type(weight.dtype())),
+                   contiguous(gradient.stored_values()),
                    {}});
   }
+  Capture::fresh([shared = shared_] { return shared->begin_step(); });
+
+  // Nothing has changed up to here.
   for (size_t i = 0; i < all.size(); ++i) {
+    shared_->members[i].state = states[i];
     all[i].step = Capture::fresh([shared = shared_, i] { return shared->advance(i); });
   }
   updates::step(all);
-  for (size_t i = 0; i < all.size(); ++i) {
-    const State& state = shared_->states[i];
-    touched[i].write_back(weights[i], all[i].weight);
-    touched[i].write_back(state.master, all[i].weight);
-    touched[i].write_back(state.mean, all[i].mean);
-    touched[i].write_back(state.variance, all[i].variance);
+  for (const auto& [part, weight, state, update] : std::views::zip(touched, weights, states, all)) {
+    part.write_back(weight, update.weight);
+    part.write_back(state.master, update.weight);
+    part.write_back(state.mean, update.mean);
+    part.write_back(state.variance, update.variance);
   }
 }
 
@@ -181,10 +245,12 @@ double Optimizer::lr(size_t group) const {
 void Optimizer::set_lr(double lr, std::optional<size_t> group) {
   const Call call("set_lr");
   Capture::forbid("set a learning rate");
-  require(lr >= 0, "lr is {}; it must not be negative", lr);
+  require(is_rate(lr), "lr is {}; it must not be negative or infinite", lr);
   require(group.value_or(0) < group_count(), "there are only {} groups", group_count());
-  for (size_t i = 0; i < group_count(); ++i) {
-    if (group.value_or(i) == i) shared_->groups[i].lr = lr;
+  if (group) {
+    shared_->groups[*group].lr = lr;
+  } else {
+    for (Group& each : shared_->groups) each.lr = lr;
   }
 }
 
@@ -194,36 +260,62 @@ void Optimizer::set_schedule(Schedule schedule) {
   shared_->schedule = std::move(schedule);
 }
 
-const Optimizer::State& Optimizer::state(size_t index) const {
-  require(index < parameters().size(), "the optimiser has only {} parameters", parameters().size());
-  return shared_->states[index];
+Optimizer::State Optimizer::state(size_t index) const {
+  const Call call("state");
+  shared_->check_index(index);
+  return copied(shared_->members[index].state);
 }
 
 void Optimizer::check_state(size_t index, const State& state, std::string_view name) const {
-  require(index < parameters().size(), "the optimiser has only {} parameters", parameters().size());
+  shared_->check_index(index);
   const Tensor& weight = parameters()[index];
-  const UpdateRule rule = shared_->rule_of(index);
+  const UpdateRule rule = shared_->group_of(index).rule;
   require(state.steps == 0 || (state.steps > 0 && state.mean.defined() == has_mean(rule) &&
                                state.variance.defined() == has_variance(rule)),
           "the state of {:?} is that of another kind of optimiser", name);
   for (const Tensor& part : {state.mean, state.variance, state.master}) {
-    const bool fits = !part.defined() ||
-                      (part.shape() == weight.shape() && part.sparse_dim() == weight.sparse_dim() &&
-                       is_complex(part.dtype()) == is_complex(weight.dtype()));
+    if (!part.defined()) continue;
+    const bool fits = part.shape() == weight.shape() && part.sparse_dim() == weight.sparse_dim() &&
+                      is_complex(part.dtype()) == is_complex(weight.dtype());
     if (!fits)
       fail("{:?} is {}, and its optimiser state is {}", name, describe(weight), describe(part));
+    cast_in_range(part, compute_type(weight.dtype()), fmt::format("the state of {}", name));
   }
 }
 
-void Optimizer::set_state(size_t index, State state) {
+void Optimizer::set_state(size_t index, const State& state) {
   const Call call("set_state");
   Capture::forbid("set up an optimiser");
   check_state(index, state, fmt::format("parameter {}", index));
-  for (Tensor* part : {&state.mean, &state.variance, &state.master}) {
-    if (part->defined()) *part = detach(contiguous(*part));
-  }
-  shared_->states[index] = std::move(state);
-  Capture::next_generation();
+  OptimizerAccess::adopt(*this, index, copied(state));
 }
 
 }  // namespace tulle::optim
+
+namespace tulle::detail {
+
+const optim::Optimizer::State& OptimizerAccess::state(const Optimizer& optimizer, size_t index) {
+  return optimizer.shared_->members[index].state;
+}
+
+std::string OptimizerAccess::settings(const Optimizer& optimizer, size_t index) {
+  return fmt::format("{} in group {}", optimizer.shared_->group_of(index).settings,
+                     optimizer.shared_->members[index].group);
+}
+
+const optim::Schedule& OptimizerAccess::schedule(const Optimizer& optimizer) {
+  return optimizer.shared_->schedule;
+}
+
+int64_t OptimizerAccess::steps(const Optimizer& optimizer) { return optimizer.shared_->steps(); }
+
+void OptimizerAccess::adopt(Optimizer& optimizer, size_t index, Optimizer::State state) {
+  optimizer.shared_->members[index].state = std::move(state);
+  internal::Capture::next_generation();
+}
+
+void OptimizerAccess::set_steps(Optimizer& optimizer, int64_t steps) {
+  optimizer.shared_->set_steps(steps);
+}
+
+}  // namespace tulle::detail

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "tulle/core/arguments.h"
 #include "tulle/core/tensor.h"
+
+namespace tulle::detail {
+struct OptimizerAccess;
+}
 
 namespace tulle::optim {
 
@@ -35,8 +43,9 @@ class Optimizer {
   /// Those of all the groups, each once.
   const std::vector<Tensor>& parameters() const;
 
-  /// Updates the parameters in place, given a gradient for each of parameters(). If one does not
-  /// fit, none is changed. A row-sparse gradient, as of an Embedding, changes its own rows alone.
+  /// Updates the parameters in place, given a gradient for each of parameters(). That of a half
+  /// parameter may be f32. A row-sparse one, as of an Embedding, acts as its dense form would,
+  /// unless the group has `used_rows_only`. A step that throws changes nothing.
   void step(const std::vector<Tensor>& gradients);
 
   /// Groups are numbered from 0, in the order that they were added.
@@ -45,31 +54,36 @@ class Optimizer {
   double lr(size_t group = 0) const;
   /// Of every group, or of one.
   void set_lr(double lr, std::optional<size_t> group = {});
-  /// It follows the count of steps, so it carries on from a checkpoint, and in a captured step.
+  /// It follows the optimiser's count of steps, so a later group joins it where it is, and it
+  /// carries on from a checkpoint, and in a captured step.
   void set_schedule(Schedule schedule);
 
-  /// For checkpoints: the state of parameters()[index]. `check_state` throws if one does not fit,
-  /// and `set_state` keeps the tensors that it is given.
-  const State& state(size_t index) const;
+  /// A copy of the state of parameters()[index].
+  State state(size_t index) const;
+  /// Throws if a state does not fit that parameter, or would overflow its type.
   void check_state(size_t index, const State& state, std::string_view name) const;
-  void set_state(size_t index, State state);
+  /// Keeps a copy. Putting every parameter's state back puts the schedule back too.
+  void set_state(size_t index, const State& state);
 
  protected:
   struct Group {
+    std::string settings;  ///< The optimiser's name and all its options but lr, for checkpoints.
     tulle::detail::UpdateRule rule;
     double lr;
-    double beta1;
-    double beta2;
-    double eps;
-    double penalty;
-    double decay;  ///< AdamW's.
+    double beta1 = 0;
+    double beta2 = 0;
+    double eps = 0;
+    double penalty = 0;
+    double decay = 0;  ///< AdamW's.
+    bool used_rows_only = false;
   };
 
   Optimizer();
   ~Optimizer() = default;
-  void add(const std::vector<Tensor>& parameters, const Group& group);
+  void add(const std::vector<Tensor>& parameters, Group group);
 
  private:
+  friend struct tulle::detail::OptimizerAccess;
   struct Shared;
   std::shared_ptr<Shared> shared_;  // A captured step reads it too.
 };

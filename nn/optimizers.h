@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tulle/nn/optimizer.h"
 
 // Each as PyTorch defines it.
@@ -12,6 +14,9 @@ struct SgdOptions {
   bool nesterov = false;
   /// An L2 penalty: this times the weight is added to the gradient.
   double weight_decay = 0;
+  /// A row-sparse gradient changes only its own rows of the weight and of the state, and so costs
+  /// only those. Momentum and weight decay pass the other rows over.
+  bool used_rows_only = false;
 };
 
 /// Stochastic gradient descent.
@@ -32,6 +37,9 @@ struct AdamOptions {
   double eps = 1e-8;
   /// An L2 penalty: this times the weight is added to the gradient.
   double weight_decay = 0;
+  /// A row-sparse gradient changes only its own rows of the weight and of the state, and so costs
+  /// only those. Momentum and weight decay pass the other rows over.
+  bool used_rows_only = false;
 };
 
 /// Kingma and Ba, 2015.
@@ -52,6 +60,9 @@ struct AdamWOptions {
   double eps = 1e-8;
   /// Each step multiplies the weight by 1 - lr · this.
   double weight_decay = 0.01;
+  /// A row-sparse gradient changes only its own rows of the weight and of the state, and so costs
+  /// only those. Momentum and weight decay pass the other rows over.
+  bool used_rows_only = false;
 };
 
 /// Adam with its weight decay apart from the gradient (Loshchilov and Hutter, 2019).

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <unordered_set>
 
 #include "tulle/core/check.h"
 #include "tulle/core/pattern.h"
+#include "tulle/nn/overflow.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/internal/updates.h"
 
@@ -72,9 +74,10 @@ std::vector<Tensor> fitted_values(const NamedTensors& state, const NamedTensors&
     require(!saved.empty(), "there is no saved value for \"{}\"", name);
     const Tensor& value = saved.mapped();
     require(value.shape() == tensor.shape() && value.layout() == tensor.layout() &&
+                value.sparse_dim() == tensor.sparse_dim() &&
                 is_complex(value.dtype()) == is_complex(tensor.dtype()),
             "\"{}\" is {}, and its saved value is {}", name, describe(tensor), describe(value));
-    values.push_back(clone(cast(detach(value), tensor.dtype()).to(tensor.device())));
+    values.push_back(clone(cast_in_range(value, tensor.dtype(), name).to(tensor.device())));
   }
   if (!unused.empty()) fail("the model has no \"{}\"", unused.begin()->first);
   return values;
@@ -104,12 +107,20 @@ void copy_values(const NamedTensors& from, const NamedTensors& to) {
   }
 }
 
-void convert(const NamedTensors& state, std::optional<Device> device, std::optional<DType> dtype) {
+void convert(const NamedTensors& state, std::optional<Device> device, std::optional<DType> dtype,
+             const NamedTensors& trained) {
   const Call call(device ? "move_to" : "cast_to");
+  require(!dtype || is_inexact(*dtype), "a model needs a float or complex type");
+  std::unordered_set<uint64_t> is_trained;
+  for (const auto& [name, slot] : trained) is_trained.insert(slot.id());
+  std::vector<Tensor> values;  // All are made first, so that a failure changes nothing.
   for (const auto& [name, slot] : state) {
-    const Tensor value =
-        cast(detach(slot), dtype.value_or(slot.dtype())).to(device.value_or(slot.device()));
-    if (value.storage() != slot.storage()) assign(slot, value);
+    DType wanted = slot.dtype();
+    if (dtype) wanted = is_trained.contains(slot.id()) ? *dtype : compute_type(*dtype);
+    values.push_back(cast_in_range(slot, wanted, name).to(device.value_or(slot.device())));
+  }
+  for (const auto& [slot, value] : std::views::zip(state, values)) {
+    if (value.storage() != slot.tensor.storage()) slot.tensor.rebind(value);
   }
 }
 

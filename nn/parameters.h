@@ -94,7 +94,9 @@ NamedTensors copy(const NamedTensors& state);
 std::vector<Tensor> fitted_values(const NamedTensors& state, const NamedTensors& snapshot);
 void restore(const NamedTensors& state, const NamedTensors& snapshot);
 void copy_values(const NamedTensors& from, const NamedTensors& to);
-void convert(const NamedTensors& state, std::optional<Device> device, std::optional<DType> dtype);
+/// Those of the state that are not `trained` get the compute type of `dtype`.
+void convert(const NamedTensors& state, std::optional<Device> device, std::optional<DType> dtype,
+             const NamedTensors& trained = {});
 
 }  // namespace detail
 
@@ -126,8 +128,7 @@ void move_to(const Model& model, Device device) {
 /// parameters, since a half would round their updates away.
 template <class Model>
 void cast_to(const Model& model, DType dtype) {
-  detail::convert(state(model), std::nullopt, compute_type(dtype));
-  detail::convert(named_parameters(model), std::nullopt, dtype);
+  detail::convert(state(model), std::nullopt, dtype, named_parameters(model));
 }
 
 /// Writes one model's values over another's, in place, which a captured step need not be recorded

@@ -32,7 +32,7 @@ void prune_and_regrow(const Tensor& weight, double fraction, const RegrowOptions
     const Tensor is_empty = to_dense(ones_like(weight)) == 0;
     cells = prune(mask_as(options.scores, to_coo(is_empty)), {.count = count}).indices();
   } else {
-    cells = sample_empty_cells(weight, count,
+    cells = sample_empty_cells(weight, count, {.bipartite = true},
                                options.generator ? *options.generator : default_generator());
   }
   const Tensor grown = coo(weight.shape(), cells, zeros({count}, weight.dtype(), weight.device()));

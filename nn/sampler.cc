@@ -8,6 +8,7 @@
 #include "tulle/backends/random.h"
 #include "tulle/core/plans/arrange.h"
 #include "tulle/core/plans/arrays.h"
+#include "tulle/nn/sampled_block.h"
 #include "tulle/ops/halo.h"
 #include "tulle/ops/internal/support.h"
 #include "tulle/ops/sparse.h"
@@ -152,10 +153,31 @@ Block make_block(const Pattern& graph, const Coordinates& targets, const Chosen&
       plans::gather(listed, distinct)};
 }
 
+// How many of the graph's entries each chosen one stands for. Undefined, if all were chosen.
+IndexArray<double> sampling_factors(const Pattern& graph, const Coordinates& targets,
+                                    const Positions& offsets) {
+  const int64_t* starts = graph.offsets().data();
+  const int64_t rows = targets.size();
+  const auto degree = [&](int64_t row) { return starts[targets[row] + 1] - starts[targets[row]]; };
+  const auto drawn = [&](int64_t row) { return offsets[row + 1] - offsets[row]; };
+  if (plans::find_first(rows, [&](int64_t row) { return drawn(row) < degree(row); }) == rows)
+    return {};
+  IndexArray<double> factors(offsets[rows]);
+  parallel_for_rows(offsets.data(), rows, kGrain, [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      std::fill_n(
+          factors.mutable_data() + offsets[row], drawn(row),
+          static_cast<double>(degree(row)) / static_cast<double>(std::max<int64_t>(drawn(row), 1)));
+    }
+  });
+  return factors;
+}
+
 }  // namespace
 
-NeighbourSampler::NeighbourSampler(const Tensor& graph, std::vector<int64_t> fanouts)
-    : graph_(graph), fanouts_(std::move(fanouts)) {
+NeighbourSampler::NeighbourSampler(const Tensor& graph, std::vector<int64_t> fanouts,
+                                   const SamplerOptions& options)
+    : graph_(graph), fanouts_(std::move(fanouts)), options_(options) {
   const Call call("NeighbourSampler", {{"graph", graph}});
   require(!has_halo(graph), "a split graph cannot be sampled; give each rank the whole graph");
   require(graph.sparse_dim() == 2 && graph.size(0) == graph.size(1),
@@ -175,13 +197,17 @@ Sample NeighbourSampler::sample(const Tensor& seeds, uint64_t seed) const {
         return given[i];
       });
   const Pattern& graph = *graph_.pattern();
+  const bool scales = options_.scale_values && is_inexact(graph_.dtype());
   std::vector<Tensor> blocks;
   blocks.reserve(fanouts_.size());
   for (uint32_t hop = 0; hop < fanouts_.size(); ++hop) {
-    const Block block =
-        make_block(graph, nodes, choose_entries(graph, nodes, fanouts_[hop], seed, hop));
-    blocks.push_back(to_csr(internal::select_entries(graph_, block.selection)));
-    nodes = block.sources;
+    const Chosen chosen = choose_entries(graph, nodes, fanouts_[hop], seed, hop);
+    auto [selection, sources] = make_block(graph, nodes, chosen);
+    if (const auto factors = sampling_factors(graph, nodes, chosen.offsets); factors.defined())
+      selection.pattern = with_sampling(selection.pattern, {factors, scales});
+    const Tensor block = to_csr(internal::select_entries(graph_, selection));
+    blocks.push_back(scales ? scaled_by_sampling(block) : block);
+    nodes = sources;
   }
   std::ranges::reverse(blocks);
   return {std::move(blocks), packed(nodes.on(Device::cpu()), DType::i64)};

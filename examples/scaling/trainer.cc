@@ -18,6 +18,7 @@ Trainer::Trainer(distributed::World world, const std::vector<Tensor>& parameters
       adam_(parameters, {.lr = 0.01, .weight_decay = 5e-4}),
       checkpoint_(std::move(checkpoint)),
       run_(std::move(run)) {
+  if (!checkpoint_.empty() && world_.rank() == 0) io::claim_checkpoint(checkpoint_);
   if (!checkpoint_.empty() && std::filesystem::exists(checkpoint_)) {
     auto saved = io::resume_from_checkpoint(checkpoint_, parameters, {.optimizers = {&adam_}});
     if (!saved.contains("epochs") || !saved.contains("loss"))
