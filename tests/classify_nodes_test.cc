@@ -93,6 +93,12 @@ TEST(ClassifyTables, ScoresNewFilesAsItReadTheOld) {
   EXPECT_EQ(output("predictions"), trained);
 }
 
+TEST(ClassifyTables, ASecondRunOnACheckpointInUseIsRefused) {
+  io::claim_checkpoint(scratch_path("checkpoint"));
+  expect_refusal(write_tables("n") + " --label kind" + flag("checkpoint"), "another run is using");
+  EXPECT_FALSE(std::filesystem::exists(scratch_path("checkpoint")));
+}
+
 TEST(ClassifyTables, StopsEarly) {
   const Outcome outcome = run("classify_nodes --model sage --epochs 5000 --patience 2");
   EXPECT_EQ(outcome.figure(" of "), outcome.figure("using epoch ") + 2);

@@ -1,4 +1,5 @@
 #include <climits>
+#include <ranges>
 #include <set>
 
 #include "tests/support/fixtures.h"
@@ -60,6 +61,28 @@ TEST_P(Graphs, NegativesAreUniformOverWhatIsNotStored) {
   std::set<Integers> seen;
   for (int i = 0; i < 100; ++i) seen.insert(integers(nn::sample_empty_cells(stored, 2)));
   EXPECT_EQ(seen.size(), 6U);
+}
+
+TEST_P(Graphs, NegativesOfASquareGraphHoldNoLoops) {
+  const Tensor graph = here(to_csr(matrix(4, {0, 1, 0, 0, 1, 1, 0, 1, 1, 1, 0, 1, 0, 0, 1, 1})));
+  EXPECT_EQ(integers(nn::sample_empty_cells(graph, 5)), (Integers{0, 0, 1, 3, 3, 2, 3, 2, 0, 1}));
+  EXPECT_ERROR(nn::sample_empty_cells(graph, 6), "5 are empty off the diagonal");
+  EXPECT_EQ(nn::sample_empty_cells(graph, 7, {.bipartite = true}).size(1), 7);
+  const auto drawn = [&](double row, bool bipartite) {
+    return integers(nn::sample_negatives(graph, full({100}, row, DType::i64), {bipartite})) |
+           std::ranges::to<std::set>();
+  };
+  EXPECT_EQ(drawn(0, false), (std::set<int64_t>{2, 3}));
+  EXPECT_EQ(drawn(3, false), (std::set<int64_t>{0, 1}));
+  EXPECT_EQ(drawn(0, true), (std::set<int64_t>{0, 2, 3}));
+  EXPECT_ERROR(drawn(2, false), "row 2 has an entry in every column off the diagonal");
+}
+
+TEST(SquareWeights, ReachTheirDiagonal) {
+  EXPECT_EQ(nn::SparseLinear(3, 3, 0).weight.nnz(), 9);
+  const Tensor weight = parameter(coo<float>({2, 2}, {{0, 1}, {1, 0}}, {1, 2}));
+  nn::prune_and_regrow(weight, 1);
+  EXPECT_EQ(integers(weight.cols()), (Integers{0, 1}));
 }
 
 TEST(AttentionMasks, HoldExactlyTheirCells) {

@@ -5,6 +5,7 @@
 #include <future>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "tests/scaling/graphs.h"
 #include "tests/support/fixtures.h"
@@ -68,7 +69,9 @@ TEST(Sampler, GivesChainedBlocksOfTheGraphsOwnEdges) {
       reached.insert(row);
       for (int64_t i = starts[row]; i < starts[row + 1]; ++i) {
         EXPECT_TRUE(i == starts[row] || columns[i - 1] < columns[i]);
-        EXPECT_EQ(values[i], weights[nodes[row] * 300 + nodes[columns[i]]]);
+        EXPECT_DOUBLE_EQ(
+            values[i] * static_cast<double>(starts[row + 1] - starts[row]),
+            weights[nodes[row] * 300 + nodes[columns[i]]] * static_cast<double>(degree));
         reached.insert(columns[i]);
       }
     }
@@ -121,7 +124,7 @@ TEST(Sampler, PassesGradientsToEdgeWeightsAndTakesNoSeeds) {
   const nn::NeighbourSampler sampler(graph, {2});
   Tape tape;
   const Tensor gradient = tape.gradients(sum(sampler.sample(list({0}), 0).blocks[0]), {graph})[0];
-  EXPECT_EQ(sum(gradient).item<double>(), 2);
+  EXPECT_EQ(sum(gradient).item<double>(), 6);
   EXPECT_EQ(sampler.sample(list({}), 0).blocks[0].shape(), Shape({0, 0}));
 }
 
@@ -139,6 +142,46 @@ TEST(Sampler, NamesBadInput) {
 }
 
 TULLE_DEVICE_SUITE(Batches);
+
+// The leaves are alike, so every draw must give the whole graph's result, and its gradients.
+TEST_P(Batches, ADrawnNeighbourStandsForThoseLeftOut) {
+  const Tensor x =
+      here(concat({randn({1, 5}, DType::f64), broadcast_to(randn({1, 5}, DType::f64), {12, 5})}));
+  const auto check = [&](const Model& model) {
+    model.move_to(device());
+    const auto hub = [&](const Tensor& graph, const Tensor& rows) {
+      Tape tape;
+      const Tensor out = slice(model.layer(0, here(cast(graph, DType::f64)), rows * 0.1), 0, 0, 1);
+      return concat({out, slice(tape.gradients(sum(out), {model.parameters[0]})[0], 0, 0, 1)});
+    };
+    for (const auto& [graph, scales] :
+         {std::pair(star(12) * 0.5, true), {star(12), false}, {cast(star(12), DType::i32), true}}) {
+      const auto [blocks, nodes] = nn::NeighbourSampler(graph, {3}, {scales}).sample(list({0}), 1);
+      EXPECT_TRUE(near(hub(blocks[0], index_select(x, 0, here(nodes))), hub(graph, x), 1e-12));
+      if (!scales) {
+        EXPECT_EQ(numbers(blocks[0]), Doubles(3, 1));
+      }
+    }
+  };
+  for_each_model(check);
+  for (const Reduce reduce : {Reduce::sum, Reduce::mean}) {
+    const nn::SageConv sage(5, 8, {reduce});
+    nn::cast_to(sage, DType::f64);
+    check({[&](int64_t, const Tensor& graph, const Tensor& rows) { return sage(graph, rows); },
+           nn::parameters(sage)});
+  }
+}
+
+TEST(Sampler, GivesTheProductOfAWeightedGraphWithLoopsOnAverage) {
+  constexpr int kTrials = 2000;
+  const Tensor graph = nn::gcn_normalize(random_graph(20, 200));
+  const Tensor x = rand({20, 1}, DType::f64) + 1;
+  const nn::NeighbourSampler sampler(graph, {3});
+  Tensor total = zeros_like(x);
+  for (int seed = 0; seed < kTrials; ++seed)
+    total += matmul(sampler.sample(arange(20), seed).blocks[0], x);
+  EXPECT_TRUE(near(total / kTrials, matmul(graph, x), 0.08));
+}
 
 TEST_P(Batches, CoverEachSeedOnceWithItsFeaturesAndLabel) {
   const nn::NeighbourSampler sampler(random_graph(200, 1500), {3, 2});
