@@ -18,7 +18,7 @@ constexpr char kLayoutsKey[] = "tulle.layouts";
 constexpr uint64_t kLongestHeader = 100'000'000;  // The format's own limit.
 
 // A type is written under the first name that it has here.
-constexpr std::array<NamedType, 14> kTypes = {{
+constexpr std::array<NamedType, 14> kSafetensorsTypes = {{
     {"F16", {DType::f16}},
     {"BF16", {DType::bf16}},
     {"F32", {DType::f32}},
@@ -50,8 +50,8 @@ Array parse_array(const std::string& name, const Json& entry) {
     if (!entry.contains(key)) refuse("it has no {}", key);
   }
   const std::string type_name = entry.at("dtype");
-  const auto* known = std::ranges::find(kTypes, type_name, &NamedType::name);
-  if (known == kTypes.end())
+  const auto* known = std::ranges::find(kSafetensorsTypes, type_name, &NamedType::name);
+  if (known == kSafetensorsTypes.end())
     refuse("Tulle has no type for {}; save it as F16, BF16 or F32", excerpt(type_name));
   const Shape shape = sizes_in(entry, "shape");
   const std::vector<int64_t> offsets = sizes_in(entry, "data_offsets");
@@ -142,7 +142,7 @@ std::string header_text(const SafetensorsHeader& header) {
       array.type = {DType::f64};
       array.shape.push_back(2);
     }
-    const auto* known = std::ranges::find(kTypes, array.type.dtype, &NamedType::dtype);
+    const auto* known = std::ranges::find(kSafetensorsTypes, array.type.dtype, &NamedType::dtype);
     const int64_t end = array.begin + stored_bytes(array.shape, array.type);
     add(array.name,
         {{"dtype", known->name}, {"shape", array.shape}, {"data_offsets", {array.begin, end}}});
