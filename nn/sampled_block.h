@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tulle/core/index_array.h"
+#include "tulle/core/internal.h"
 #include "tulle/core/pattern.h"
 #include "tulle/core/tensor.h"
 

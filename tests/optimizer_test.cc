@@ -123,6 +123,12 @@ TEST_P(Optimizers, AGradientMayBeAParameterOfTheSameStep) {
   EXPECT_EQ(weights[1].item<double>(), -2);
 }
 
+TEST_P(Optimizers, AdamTakesAGradientWhoseSquareOverflows) {
+  const Tensor weight = parameter(here(zeros({})));
+  optim::Adam({weight}, {.lr = 0.5}).step({full_like(weight, 2e20)});
+  EXPECT_NEAR(weight.item<double>(), -0.5, 1e-6);
+}
+
 TEST(Groups, CostTheirOwnSize) {
   Tensors weights;
   for (int i = 0; i < 30'000; ++i) weights.push_back(parameter(zeros({})));
