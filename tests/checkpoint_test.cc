@@ -213,10 +213,9 @@ class OtherRun {
  public:
   using Part = std::function<bool()>;
 
-  OtherRun(const Part& first, const Part& last) {
-    int status = 0;
-    if ((pid_ = fork()) != 0) {
-      waitpid(pid_, &status, WUNTRACED);
+  OtherRun(const Part& first, const Part& last) : pid_(fork()) {
+    if (pid_ != 0) {
+      waitpid(pid_, nullptr, WUNTRACED);
       return;
     }
     try {
