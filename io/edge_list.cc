@@ -135,7 +135,7 @@ void settle(const Table& table, NodeSet& set, std::vector<Edge>& edges, const En
 Tensor triples_of(Lines& lines) {
   const std::vector<int32_t> renumbered = lines.relations.sort(/*words_too=*/true);
   Tensor triples = empty({std::ssize(lines.edges), 3}, DType::i64);
-  for (auto* to = triples.mutable_data<int64_t>(); const Edge& edge : lines.edges)
+  for (auto* to = triples.mutable_data<int64_t>(kOwn); const Edge& edge : lines.edges)
     to = std::ranges::copy(std::array{edge.source, renumbered[edge.relation], edge.target}, to).out;
   return triples;
 }
@@ -189,7 +189,7 @@ Tensor adjacency_of(const Table& table, const std::vector<Edge>& edges,
     }
   }
   const Tensor values = empty({std::ssize(weights)}, DType::f32);
-  std::ranges::copy(weights, values.mutable_data<float>());
+  std::ranges::copy(weights, values.mutable_data<float>(kOwn));
   return Tensor::sparse(plan.pattern, Layout::csr, DType::i64, values);
 }
 

@@ -27,7 +27,7 @@ using internal::overflow_of;
 template <class T>
 Tensor assemble_array(const Header& header, const std::vector<Entries<T>>& parts) {
   Tensor out = zeros({header.rows, header.columns}, kDTypeOf<T>);
-  T* cells = out.mutable_data<T>();
+  T* cells = out.mutable_data<T>(tulle::detail::kOwn);
   const bool is_general = header.symmetry == Header::Symmetry::general;
   const int64_t below = header.symmetry == Header::Symmetry::skew ? 1 : 0;
   int64_t row = below;
@@ -87,7 +87,7 @@ Tensor assemble(const Header& header, std::vector<Entries<T>> parts, DType dtype
                       ? assemble_array(header, parts)
                       : internal::sum_entries(header.rows, header.columns, std::move(parts));
   if (is_pattern && matrix.nnz() < count) {
-    for (T& value : std::span(matrix.mutable_data<T>(), matrix.nnz()))
+    for (T& value : std::span(matrix.mutable_data<T>(tulle::detail::kOwn), matrix.nnz()))
       value = std::real(value) < 0 ? -1 : 1;
   }
   const bool has_new_values = matrix.nnz() < count || header.symmetry == Header::Symmetry::skew;

@@ -3,6 +3,7 @@
 #include "tulle/core/check.h"
 #include "tulle/core/plans/merge.h"
 #include "tulle/core/plans/select.h"
+#include "tulle/core/temporaries.h"
 #include "tulle/nn/init.h"
 #include "tulle/nn/required_mode.h"
 #include "tulle/nn/sampled_block.h"
@@ -16,7 +17,6 @@
 #include "tulle/ops/matmul.h"
 #include "tulle/ops/reduce.h"
 #include "tulle/ops/reshape.h"
-#include "tulle/core/temporaries.h"
 #include "tulle/ops/softmax.h"
 #include "tulle/ops/sparse.h"
 #include "tulle/ops/unary.h"
@@ -124,7 +124,7 @@ Tensor SageConv::operator()(const Tensor& graph, const Tensor& x) const {
   const Tensor own = linear(own_rows(graph, x), self.weight, neighbours.bias);
   const bool is_linear = reduce == Reduce::sum || reduce == Reduce::mean;
   if (is_linear && !gathers_first(graph, x, neighbours.weight))
-    return internal::Temporaries::give_up(own) + spmm(edges, matmul(x, neighbours.weight), reduce);
+    return Temporaries::give_up(own) + spmm(edges, matmul(x, neighbours.weight), reduce);
   return addmm(own, spmm(edges, x, reduce), neighbours.weight);
 }
 

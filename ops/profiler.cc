@@ -1,19 +1,15 @@
 #include "tulle/ops/profiler.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <deque>
 #include <exception>
-#include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <system_error>
 #include <utility>
 
 #include "tulle/core/capture.h"
 #include "tulle/core/check.h"
-#include "tulle/core/error.h"
 #include "tulle/core/tracer.h"
 #include "tulle/ops/system.h"
 
@@ -137,15 +133,13 @@ std::vector<OpProfile> Profiler::ops() const {
 
 size_t Profiler::peak_bytes() const { return log_->peak_bytes_; }
 
-void Profiler::write_chrome_trace(const std::filesystem::path& path) const {
+// One event at a time, since a tree of them all would take many times their memory.
+void Profiler::each_piece_of_trace(FunctionRef<void(std::string_view)> write) const {
   using Json = nlohmann::json;
-  std::ofstream file(path);
-  // One event at a time, since a tree of them all would take many times their memory.
-  file << fmt::format(R"({{"otherData":{{"dropped_events":{}}},"traceEvents":[)",
-                      log_->dropped_events_);
+  write(fmt::format(R"({{"otherData":{{"dropped_events":{}}},"traceEvents":[)",
+                    log_->dropped_events_));
   std::string_view separator = "\n";
   for (const Log::Event& event : log_->events_) {
-    if (!file) break;
     const Json span = {{"name", event.op->name},
                        {"ph", "X"},
                        {"pid", 0},
@@ -153,15 +147,10 @@ void Profiler::write_chrome_trace(const std::filesystem::path& path) const {
                        {"ts", event.start * 1e6},
                        {"dur", event.seconds * 1e6},
                        {"args", {{"allocated_bytes", event.bytes}}}};
-    file << std::exchange(separator, ",\n")
-         << span.dump(-1, ' ', false, Json::error_handler_t::replace);
+    write(std::exchange(separator, ",\n"));
+    write(span.dump(-1, ' ', false, Json::error_handler_t::replace));
   }
-  file << "\n]}\n";
-  file.close();
-  if (!file) {
-    throw Error(fmt::format("{}: cannot be written: {}", path.string(),
-                            std::generic_category().message(errno)));
-  }
+  write("\n]}\n");
 }
 
 std::string format_as(const Profiler& profiler) {

@@ -6,9 +6,11 @@
 #include <iosfwd>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tulle/core/device.h"
+#include "tulle/core/function_ref.h"
 
 namespace tulle {
 
@@ -57,6 +59,8 @@ class Profiler {
 
  private:
   class Log;
+  void each_piece_of_trace(detail::FunctionRef<void(std::string_view)> write) const;
+
   std::unique_ptr<Log> log_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <span>
 
 #include "examples/scaling/large_dataset.h"
@@ -64,7 +65,7 @@ class Communities {
         }
       }
     });
-    return out;
+    return clone(out);  // Which no pointer can change, so that a tape need not copy it.
   }
 
   Tensor rows(const Tensor& nodes) const {
@@ -137,10 +138,10 @@ LargeDataset LargeDataset::generate(const GeneratedSizes& sizes) {
   const int64_t train = sizes.nodes / 12;
   if (train == 0) throw Error("a generated graph needs at least 12 nodes");
   const Communities graph(sizes);
-  const Tensor labels = empty({sizes.nodes}, DType::i64);
-  for (int64_t node = 0; node < sizes.nodes; ++node) {
-    labels.mutable_data<int64_t>()[node] = graph.label(node);
-  }
+  const auto label_of = [&](int64_t node) { return graph.label(node); };
+  const Tensor labels =
+      tensor({sizes.nodes}, std::views::iota(int64_t{0}, sizes.nodes) |
+                                std::views::transform(label_of) | std::ranges::to<std::vector>());
   const Tensor all = arange(sizes.nodes);
   return {[graph](const Tensor& nodes) { return graph.rows(nodes); },
           nn::NodeFeatures([graph](const Tensor& nodes) { return graph.features(nodes); }), labels,

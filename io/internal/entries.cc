@@ -51,7 +51,7 @@ Rows group_by_row(int64_t rows, int64_t count, const std::vector<Entries<T>>& li
   partition.run([&](int64_t part, int64_t begin, int64_t end) {
     int64_t* next = histogram(part);
     int32_t* columns = out.columns.mutable_data();
-    T* values = out.values.mutable_data<T>();
+    T* values = out.values.mutable_data<T>(kOwn);
     for (int64_t i = begin; i < end; ++i) {
       for (const Entry<T>*entry = lists[i].begin(), *last = lists[i].end(); entry != last;
            ++entry) {
@@ -108,7 +108,7 @@ int64_t sort_each_row(const Rows& matrix) {
   std::atomic<int64_t> merged = 0;
   parallel_for_rows(
       matrix.offsets.data(), matrix.offsets.size() - 1, kGrain, [&](int64_t begin, int64_t end) {
-        T* const all_values = matrix.values.mutable_data<T>();
+        T* const all_values = matrix.values.mutable_data<T>(kOwn);
         std::vector<std::pair<int32_t, int64_t>> order;
         std::vector<T> unsorted;
         int64_t repeats = 0;
@@ -141,7 +141,7 @@ template <class T>
 Rows without_merged(const Rows& from, int64_t count) {
   Rows out = {Positions(from.offsets.size()), Coordinates(count), empty({count}, kDTypeOf<T>)};
   const T* from_values = from.values.data<T>();
-  T* values = out.values.mutable_data<T>();
+  T* values = out.values.mutable_data<T>(kOwn);
   for (int64_t row = 0, i = 0, kept = 0; row < from.offsets.size(); ++row) {
     for (; i < from.offsets[row]; ++i) {
       if (from.columns[i] == kMerged) continue;

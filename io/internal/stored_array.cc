@@ -18,7 +18,7 @@ static_assert(std::endian::native == std::endian::little);
 template <class Narrow, class Wide>
 void widen(const Tensor& x) {
   const auto* from = x.data<std::byte>();
-  Wide* to = x.mutable_data<Wide>();
+  Wide* to = x.mutable_data<Wide>(tulle::detail::kOwn);
   for (int64_t i = x.numel(); i-- > 0;) {
     Narrow value = 0;
     std::memcpy(&value, from + i * sizeof(Narrow), sizeof(Narrow));
@@ -58,7 +58,7 @@ int64_t stored_bytes(const Shape& shape, const StoredType& type) {
 Tensor read_array(ByteSource& source, const Shape& shape, const StoredType& type) {
   const int64_t bytes = stored_bytes(shape, type);
   Tensor x = empty(shape, type.dtype);
-  auto* data = x.mutable_data<std::byte>();
+  auto* data = x.mutable_data<std::byte>(tulle::detail::kOwn);
   source.read(data, bytes);
   if (type.is_big_endian) {
     const int64_t step = is_complex(type.dtype) ? type.bytes / 2 : type.bytes;
