@@ -52,10 +52,11 @@ void Recording::add(const Tensor& out, Inputs inputs, std::shared_ptr<const Back
     const Slot slot = slot_of(input);
     // A result that was written over is no longer what its op's gradient belongs to.
     const bool is_result = slot != kConstant && !input.lineage();
-    edges_.push_back({slot, is_result ? versions_[slot] : storage->version(), storage,
-                      slot == kConstant || (is_result && versions_[slot] == storage->version())
-                          ? nullptr
-                          : storage});
+    const auto version = storage->version();
+    const bool is_stale = is_result && version > versions_[slot];
+    const bool needs_witness = is_stale || (slot != kConstant && !is_result);
+    edges_.push_back(
+        {slot, is_stale ? versions_[slot] : version, storage, needs_witness ? storage : nullptr});
   }
   nodes_.push_back({add_slot(out), first_edge, inputs.size(), Storage::now(), op, Call::outermost(),
                     std::move(backward)});

@@ -102,7 +102,7 @@ std::vector<Tensor> Tape::gradients(const Tensor& loss, const std::vector<Tensor
   require(!recording_->has_ended(),
           "the tape has ended; pass {{.keep = true}} to take gradients more than once");
   require(
-      !options.differentiable || (std::ranges::count(tapes().recordings, recording_) != 0 &&
+      !options.differentiable || (std::ranges::contains(tapes().recordings, recording_) &&
                                   tapes().is_listening(*recording_)),
       "the backward pass cannot be recorded under NoTape, or on another thread than the tape's");
   require(is_inexact(loss.dtype()), "the loss has a type with no gradient");

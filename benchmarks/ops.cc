@@ -47,7 +47,7 @@ std::vector<Tensor> inputs_with_gradients(const OpRow& row, const Operands& in,
       tape.gradients(row.run(in), {x}, {.seed = seed});
       used.push_back(x);
     } catch (const Error& error) {
-      if (std::string_view(error.what()).find("does not reach") == std::string_view::npos) throw;
+      if (!std::string_view(error.what()).contains("does not reach")) throw;
     }
   }
   return used;
@@ -100,8 +100,7 @@ void compare(const std::string& size, const Operands& in, const std::vector<OpRo
     }
     fmt::print("{:<26}{:12.1f}{:12.1f}{:9.2f}\n", row.name, 1e3 * peer_time, 1e3 * time,
                peer_time / time);
-    const bool is_sparse =
-        row.peer.find("sparse") != std::string::npos || row.peer.find("coo_") != std::string::npos;
+    const bool is_sparse = row.peer.contains("sparse") || row.peer.contains("coo_");
     ratios.add(fmt::format("{} {}, {}", size, dtype,
                            row.name == "dense matmul" ? row.name
                                                       : (is_sparse ? "sparse ops" : "dense ops")),
@@ -124,7 +123,7 @@ int main(int argc, char** argv) {
   return program.run(argc, argv, [&](Device device) {
     std::vector<OpRow> rows = benchmarks::op_rows();
     std::erase_if(rows, [&](const OpRow& row) {
-      return !names.empty() && std::ranges::count(names, row.name) == 0;
+      return !names.empty() && !std::ranges::contains(names, row.name);
     });
     const Tensor matrix = benchmarks::load_matrix(source);
     benchmarks::Ratios ratios;

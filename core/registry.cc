@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "tulle/core/check.h"
 
@@ -72,11 +73,11 @@ class KernelTable {
   static constexpr size_t kLayoutKeys = kLayoutCount * kLayoutCount + 1;
 
   static size_t slot(Backend backend, const std::optional<Layouts>& layouts, DType dtype) {
-    const size_t layout_key = layouts ? static_cast<size_t>(layouts->first) * kLayoutCount +
-                                            static_cast<size_t>(layouts->second)
+    const size_t layout_key = layouts ? std::to_underlying(layouts->first) * kLayoutCount +
+                                            std::to_underlying(layouts->second)
                                       : kLayoutKeys - 1;
-    return (static_cast<size_t>(backend) * kLayoutKeys + layout_key) * kDTypeCount +
-           static_cast<size_t>(dtype);
+    return (std::to_underlying(backend) * kLayoutKeys + layout_key) * kDTypeCount +
+           std::to_underlying(dtype);
   }
 
   std::string op_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "tulle/core/check.h"
 #include "tulle/core/host_runtime.h"
@@ -14,12 +15,12 @@ constinit std::array<std::atomic<Runtime*>, kBackendCount> installed{};
 }  // namespace
 
 void install_runtime(Backend backend, Runtime& runtime) {
-  installed[static_cast<size_t>(backend)] = &runtime;
+  installed[std::to_underlying(backend)] = &runtime;
 }
 
 Runtime& runtime(Device device) {
   if (device.is_cpu()) return host_runtime();
-  Runtime* found = installed[static_cast<size_t>(device.backend())];
+  Runtime* found = installed[std::to_underlying(device.backend())];
   if (!found) {
     fail(
         "{} cannot be used: Tulle was built without CUDA, which takes its toolkit and, for the "

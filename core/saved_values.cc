@@ -84,7 +84,7 @@ void Tensor::keep_if_saved() {
   State kept = state();  // With its id, by which a recorded backward pass knows it.
   kept.storage = internal::saved_copy(values.view(distinct, values.strides()));
   kept.offset = 0;
-  kept.lineage = nullptr;
+  if (!is_parameter()) kept.lineage = nullptr;
   if (!is_sparse()) {
     kept.strides = detail::broadcast_strides(distinct, contiguous_strides(distinct), shape());
     kept.contiguous = distinct == shape() || kept.count == 0;

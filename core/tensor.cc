@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 #include <utility>
 
 #include "tulle/core/capture.h"
@@ -27,9 +28,9 @@ int64_t dense_element_count(const Shape& shape) {
 
 bool is_row_major(const Shape& shape, const Strides& strides) {
   int64_t expected = 1;
-  for (size_t dim = shape.size(); dim-- > 0;) {
-    if (shape[dim] != 1 && strides[dim] != expected) return false;
-    expected *= shape[dim];
+  for (const auto [size, stride] : std::views::zip(shape, strides) | std::views::reverse) {
+    if (size != 1 && stride != expected) return false;
+    expected *= size;
   }
   return true;
 }

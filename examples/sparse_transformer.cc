@@ -114,7 +114,7 @@ int main(int argc, char** argv) {
     std::string alphabet;
     std::vector<int64_t> text;
     for (const char c : bytes) {
-      if (alphabet.find(c) == std::string::npos) alphabet += c;
+      if (!alphabet.contains(c)) alphabet += c;
       text.push_back(static_cast<int64_t>(alphabet.find(c)));
     }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "tulle/core/check.h"
 #include "tulle/core/internal.h"
@@ -20,7 +21,7 @@ namespace {
 DLDataType dlpack_type(DType dtype) {
   constexpr std::array<uint8_t, kDTypeCount> kCodes = {
       kDLFloat, kDLBfloat, kDLFloat, kDLFloat, kDLInt, kDLInt, kDLComplex, kDLComplex, kDLBool};
-  return {kCodes.at(static_cast<size_t>(dtype)), static_cast<uint8_t>(8 * size_of(dtype)), 1};
+  return {kCodes.at(std::to_underlying(dtype)), static_cast<uint8_t>(8 * size_of(dtype)), 1};
 }
 
 DType type_of(DLDataType type) {

@@ -1,5 +1,6 @@
 #include "tulle/nn/graph.h"
 
+#include <cmath>
 #include <unordered_map>
 
 #include "tulle/core/plans/arrays.h"
@@ -60,9 +61,14 @@ Tensor normalize(const Tensor& graph, Normalization normalization) {
   const Tensor wide = weighted_graph(graph);
   const Tensor degree = sum(wide, 1);
   // A captured step cannot look, and its plain first run has.
-  if (degree.numel() > 0 && !Capture::current() && !(min(degree).item<double>() >= 0)) {
-    fail("the weights into node {} sum to {}; the sum must be at least 0",
-         argmin(degree).item<int64_t>(), min(degree).item<double>());
+  if (degree.numel() > 0 && !Capture::current()) {
+    const auto least = min(degree).item<double>();
+    if (!(least >= 0)) {
+      fail("the weights into node {} sum to {}; the sum must be at least 0",
+           argmin(degree).item<int64_t>(), least);
+    }
+    if (wide.dtype() == DType::f32 && std::isinf(max(degree).item<double>()))
+      return cast(normalize(cast(wide, DType::f64), normalization), graph.dtype());
   }
   const bool is_symmetric = normalization == Normalization::symmetric;
   const Tensor is_cut_off = degree == 0;

@@ -56,9 +56,7 @@ NamedTensors without_repeats(const NamedTensors& named) {
 }
 
 std::vector<Tensor> without_names(const NamedTensors& named) {
-  std::vector<Tensor> tensors;
-  for (const NamedTensor& item : named) tensors.push_back(item.tensor);
-  return tensors;
+  return named | std::views::transform(&NamedTensor::tensor) | std::ranges::to<std::vector>();
 }
 
 NamedTensors copy(const NamedTensors& state) {
@@ -103,9 +101,9 @@ void copy_values(const NamedTensors& from, const NamedTensors& to) {
     require(!source.is_sparse() || same_entries(*source.pattern(), *target.pattern()),
             "the patterns of {:?} differ; use snapshot and restore", to[i].name);
   }
-  for (size_t i = 0; i < to.size(); ++i) {
-    if (from[i].tensor.storage() != to[i].tensor.storage())
-      updates::overwrite(to[i].tensor, from[i].tensor);
+  for (const auto& [source, target] : std::views::zip(from, to)) {
+    if (source.tensor.storage() != target.tensor.storage())
+      updates::overwrite(target.tensor, source.tensor);
   }
 }
 
@@ -119,7 +117,7 @@ void convert(const NamedTensors& state, std::optional<Device> device, std::optio
   for (const auto& [name, slot] : state) {
     DType wanted = slot.dtype();
     if (dtype) wanted = is_trained.contains(slot.id()) ? *dtype : compute_type(*dtype);
-    values.push_back(cast_in_range(slot, wanted, name).to(device.value_or(slot.device())));
+    values.push_back(cast(detach(slot), wanted).to(device.value_or(slot.device())));
   }
   for (const auto& [slot, value] : std::views::zip(state, values)) {
     if (value.storage() != slot.tensor.storage()) slot.tensor.rebind(value);

@@ -19,7 +19,7 @@ Shape joined_shape(const std::vector<Tensor>& tensors, const std::vector<int64_t
     bool fits = x.rank() == first.rank() && x.sparse_dim() == first.sparse_dim() &&
                 x.dtype() == first.dtype() && x.device() == first.device();
     for (int dim = 0; fits && dim < x.rank(); ++dim) {
-      fits = std::ranges::count(dims, dim) == 0
+      fits = !std::ranges::contains(dims, dim)
                  ? x.size(dim) == shape[dim]
                  : !__builtin_add_overflow(shape[dim], x.size(dim), &shape[dim]);
     }

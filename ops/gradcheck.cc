@@ -1,6 +1,7 @@
 #include "tulle/ops/gradcheck.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "tulle/autograd/tape.h"
 #include "tulle/ops/create.h"
@@ -134,9 +135,8 @@ GradcheckResult gradcheck(const Function& function, const Tensors& inputs,
     loss = [lower = loss, weights](const Tensors& xs) {
       const Tensors gradients = gradients_of(lower, xs, true);
       Tensor total = zeros({}, DType::f64, xs.back().device());
-      for (size_t i = 0; i < xs.size(); ++i) {
-        if (weights[i].defined())
-          total = total + inner(weights[i], gradients[i]).to(total.device());
+      for (const auto& [weight, gradient] : std::views::zip(weights, gradients)) {
+        if (weight.defined()) total += inner(weight, gradient).to(total.device());
       }
       return total;
     };

@@ -23,7 +23,7 @@ void refuse_nan(const Tensor& x) {
   Capture::next_generation();  // A replay shows no results, so no step may settle into one.
   const std::string trail = Call::trail();
   // A backward function may make a NaN and mask it. Only the gradients that it gives count.
-  if (trail.find(" backward > ") != std::string::npos) return;
+  if (trail.contains(" backward > ")) return;
   if (!is_inexact(x.dtype()) || !has_nan(x)) return;
   fail("the first NaN is in a {} from {}", describe(x), trail.empty() ? "an unnamed op" : trail);
 }

@@ -6,6 +6,7 @@
 #include <exception>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <utility>
 
 #include "tulle/core/capture.h"
@@ -56,7 +57,7 @@ class Profiler::Log final : public Tracer {
       fault_ = std::current_exception();
     }
     frame.op->self_seconds += std::max(0.0, seconds - frame.inner_seconds);
-    if (std::ranges::find(open_, frame.op, &Frame::op) == open_.end()) {
+    if (!std::ranges::contains(open_, frame.op, &Frame::op)) {
       ++frame.op->calls;
       frame.op->total_seconds += seconds;
       frame.op->total_bytes += frame.bytes;
@@ -124,9 +125,7 @@ Profiler::~Profiler() { Tracer::install(nullptr); }
 
 std::vector<OpProfile> Profiler::ops() const {
   if (log_->fault_) std::rethrow_exception(std::exchange(log_->fault_, nullptr));
-  std::vector<OpProfile> ops;
-  ops.reserve(log_->ops_.size());
-  for (const auto& [name, op] : log_->ops_) ops.push_back(op);
+  auto ops = log_->ops_ | std::views::values | std::ranges::to<std::vector>();
   std::ranges::sort(ops, std::greater(), &OpProfile::self_seconds);
   return ops;
 }

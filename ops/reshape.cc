@@ -21,10 +21,10 @@ Tensor dense_transpose(const Tensor& x, const std::vector<int64_t>& order) {
   Shape shape(order.size());
   Strides strides(order.size());
   std::vector<int64_t> inverse(order.size());
-  for (size_t dim = 0; dim < order.size(); ++dim) {
-    shape[dim] = x.shape()[order[dim]];
-    strides[dim] = x.strides()[order[dim]];
-    inverse[order[dim]] = static_cast<int64_t>(dim);
+  for (const auto [dim, from] : std::views::enumerate(order)) {
+    shape[dim] = x.shape()[from];
+    strides[dim] = x.strides()[from];
+    inverse[from] = dim;
   }
   Tensor out = x.view(std::move(shape), std::move(strides));
   autograd::record_view(out, x, [inverse](const Tensor& dout, Grads grads) {
@@ -105,8 +105,7 @@ Tensor transpose(const Tensor& x, const std::vector<int64_t>& order) {
   std::vector<int64_t> dims;
   dims.reserve(order.size());
   for (const int64_t dim : order) dims.push_back(dim < 0 ? dim + x.rank() : dim);
-  std::vector<int64_t> all(x.rank());
-  std::iota(all.begin(), all.end(), 0);
+  auto all = std::views::iota(0, x.rank()) | std::ranges::to<std::vector<int64_t>>();
   require(std::ranges::is_permutation(dims, all), "{} is not a permutation of the {} dimensions",
           order, x.rank());
   if (!x.is_sparse() || std::ranges::is_sorted(dims)) return dense_transpose(x, dims);
@@ -128,8 +127,7 @@ Tensor transpose(const Tensor& x) {
   const Call call("transpose", {{"x", x}});
   const int last = (x.is_sparse() ? x.sparse_dim() : x.rank()) - 1;
   require(last >= 1, "there are not two dimensions to swap");
-  std::vector<int64_t> order(x.rank());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = std::views::iota(0, x.rank()) | std::ranges::to<std::vector<int64_t>>();
   std::swap(order[last], order[last - 1]);
   return transpose(x, order);
 }

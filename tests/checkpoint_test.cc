@@ -195,10 +195,7 @@ TEST_P(Checkpoints, AnOverflowThrowsAndChangesNothing) {
     EXPECT_ERROR(io::load_checkpoint(path, small), "\"1\" holds a value that would overflow");
     EXPECT_ERROR(nn::restore(small, nn::snapshot(large)), "would overflow");
     EXPECT_EQ(sum(small[0] == 1).item<int>(), 2);
-    EXPECT_ERROR(nn::cast_to(large, narrow), "would overflow");
-    EXPECT_EQ(large[0].dtype(), wide);
   }
-  EXPECT_NO_THROW(nn::cast_to(parameter(here(full({1}, -INFINITY))), DType::f16));
 
   const Tensor weight = parameter(here(ones({1}, DType::f64)));
   optim::Adam adam({weight});

@@ -56,8 +56,7 @@ Selection permute(const PatternPtr& pattern, const std::vector<int64_t>& order) 
 }
 
 Selection transpose(const PatternPtr& pattern) {
-  std::vector<int64_t> order(pattern->rank());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = std::views::iota(0, pattern->rank()) | std::ranges::to<std::vector<int64_t>>();
   std::swap(order[order.size() - 1], order[order.size() - 2]);
   return permute(pattern, order);
 }
@@ -126,7 +125,7 @@ Selection concatenate(const std::vector<PatternPtr>& patterns, const std::vector
     Shape shape = patterns[0]->shape();
     std::vector<Coordinates> coordinates;
     for (size_t dim = 0; dim < shape.size(); ++dim) {
-      const bool extends = std::ranges::count(dims, dim) != 0;
+      const bool extends = std::ranges::contains(dims, dim);
       int64_t start = 0;
       std::vector<Coordinates> lists;
       for (const PatternPtr& part : patterns) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "tulle/core/check.h"
 #include "tulle/core/plans/arrays.h"
@@ -68,8 +69,7 @@ Selection select(const PatternPtr& pattern, int dim, std::span<const int64_t> pl
   check_sparse_shape(shape);
 
   // With the dimension in front, the entries at one place form a run.
-  std::vector<int64_t> order(shape.size());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = std::views::iota(0UZ, shape.size()) | std::ranges::to<std::vector<int64_t>>();
   std::rotate(order.begin(), order.begin() + dim, order.begin() + dim + 1);
   const Selection fronted = permute(pattern, order);
   const Positions firsts = generate<int64_t>(

@@ -30,9 +30,8 @@ constexpr int64_t kMostColumns = 100;
 std::string escaped(std::string_view text) {
   std::string html;
   for (const char c : text)
-    html += std::string_view("&<>\"'").find(c) == std::string_view::npos
-                ? std::string(1, c)
-                : fmt::format("&#{};", int{c});
+    html +=
+        !std::string_view("&<>\"'").contains(c) ? std::string(1, c) : fmt::format("&#{};", int{c});
   return html;
 }
 

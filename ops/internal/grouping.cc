@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "tulle/core/plans/reindex.h"
 #include "tulle/ops/arithmetic.h"
@@ -83,8 +84,7 @@ Tensor Grouping::softmax(const Tensor& x, Softmax kind) const {
 }
 
 std::vector<int64_t> order_with_last(const Tensor& x, int dim) {
-  std::vector<int64_t> order(x.rank());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = std::views::iota(0, x.rank()) | std::ranges::to<std::vector<int64_t>>();
   std::rotate(order.begin() + dim, order.begin() + dim + 1,
               x.is_sparse() ? order.begin() + x.sparse_dim() : order.end());
   return order;

@@ -24,7 +24,7 @@ struct Outcome {
   std::string text;
 
   testing::AssertionResult says(const std::string& part) const {
-    if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+    if (text.contains(part)) return testing::AssertionSuccess();
     return testing::AssertionFailure() << "\"" << part << "\" is not in:\n" << text;
   }
 

@@ -18,7 +18,7 @@ testing::AssertionResult throws(const std::function<void()>& action,
     action();
   } catch (const Error& error) {
     for (const std::string& part : parts) {
-      if (std::string_view(error.what()).find(part) == std::string_view::npos) {
+      if (!std::string_view(error.what()).contains(part)) {
         return testing::AssertionFailure() << "\"" << part << "\" is not in: " << error.what();
       }
     }

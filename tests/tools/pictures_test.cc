@@ -4,9 +4,7 @@
 namespace tulle::test {
 namespace {
 
-bool holds(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
+bool holds(const std::string& text, std::string_view part) { return text.contains(part); }
 
 TULLE_DEVICE_SUITE(SparsityPlots);
 

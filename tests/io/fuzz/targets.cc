@@ -253,9 +253,7 @@ bool FuzzTarget::accepts(std::string_view input) const {
     const std::string message = error.what();
     promise(message.starts_with(path + ":"), "an error names the file: " + message);
     // A message may quote the file, and a fuzzer soon learns these words.
-    const auto has_words = [](const std::string& text) {
-      return text.find("out of memory") != std::string::npos;
-    };
+    const auto has_words = [](const std::string& text) { return text.contains("out of memory"); };
     promise(!has_words(message) || has_words(bytes), "claims are checked: " + message);
     return false;
   }
