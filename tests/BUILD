@@ -41,11 +41,31 @@ test_library(
     deps = ["//:headers"],
 )
 
+test_library(
+    name = "table_support",
+    srcs = [
+        "table/accuracy.cc",
+        "table/each_case.cc",
+    ],
+    hdrs = glob(["table/*.h"]),
+    deps = [
+        ":cases",
+        "@libraries//:gtest",
+    ],
+)
+
 suite(
     name = "table_test",
     srcs = ["table_test.cc"],
     on_each_target = True,
-    deps = [":cases"],
+    deps = [":table_support"],
+)
+
+suite(
+    name = "table_rules_test",
+    srcs = glob(["table/*_test.cc"]),
+    on_each_target = True,
+    deps = [":table_support"],
 )
 
 suite(

@@ -41,5 +41,6 @@ def suite(name, srcs, deps = [], on_each_target = False, simulated = True, **kwa
             name = name + "_simulated_gpu",
             args = ["--gtest_filter=*/cuda"],
             deps = [name + "_code", "//:layers", "//tests/simulator"],
+            env = {"TULLE_GPU_IS_SIMULATED": "1"},
             **kwargs
         )

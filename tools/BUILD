@@ -47,6 +47,7 @@ BUNDLED = [
     "//tests:examples_test",
     "//tests:huge_test",
     "//tests:math_test",
+    "//tests:table_rules_test",
     "//tests:table_test",
     "//tests/promises:promises_test",
     "//tests/scaling:sampling_test",

@@ -73,14 +73,11 @@ Array::Array(const Tensor& x)
 Cell Array::at(const Index& index) const { return cells.at(position(shape, index)); }
 Cell& Array::operator[](const Index& index) { return cells.at(position(shape, index)); }
 
-std::string difference(const Tensor& got, const Array& expected, double tolerance) {
+std::string difference(const Tensor& got, const Array& expected,
+                       const std::function<bool(size_t, Number, Number)>& is_near) {
   if (got.shape() != expected.shape || got.is_sparse() != expected.sparse) {
     return fmt::format("got {}, not {} {}", describe(got), expected.sparse ? "sparse" : "dense",
                        expected.shape);
-  }
-  double scale = 1;
-  for (const Cell& cell : expected.cells) {
-    if (std::isfinite(std::abs(cell.value))) scale = std::max(scale, std::abs(cell.value));
   }
   const Array actual(got);
   for (size_t i = 0; i < actual.cells.size(); ++i) {
@@ -88,14 +85,24 @@ std::string difference(const Tensor& got, const Array& expected, double toleranc
     const auto [b, b_is_stored] = expected.cells[i];
     if (a_is_stored != b_is_stored)
       return fmt::format("cell {} should {}be stored", i, b_is_stored ? "" : "not ");
-    if (a == b || std::abs(a - b) <= tolerance * scale ||
-        (std::isnan(a.real()) && std::isnan(b.real())))
-      continue;
+    if (a == b || is_near(i, a, b)) continue;
     return fmt::format("cell {} is ({}, {}), not ({}, {})", i, a.real(), a.imag(), b.real(),
                        b.imag());
   }
   return {};
 }
+
+std::string difference(const Tensor& got, const Array& expected, double tolerance) {
+  double scale = 1;
+  for (const Cell& cell : expected.cells) {
+    if (std::isfinite(std::abs(cell.value))) scale = std::max(scale, std::abs(cell.value));
+  }
+  return difference(got, expected, [&](size_t, Number a, Number b) {
+    return std::abs(a - b) <= tolerance * scale || (std::isnan(a.real()) && std::isnan(b.real()));
+  });
+}
+
+double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 
 Array dense(const Array& x) {
   return {x.shape, false, [&](const Index& i) { return x.at(i); }};
@@ -200,9 +207,11 @@ Number max_of(const std::vector<Number>& values) {
 }
 
 Number log_sum_exp_of(const std::vector<Number>& values) {
-  long double total = 0;
-  for (const Number x : values) total += std::exp(static_cast<long double>(x.real()));
-  return static_cast<double>(std::log(total));
+  const auto most = std::ranges::max_element(values, {}, [](Number x) { return x.real(); });
+  if (std::isinf(most->real())) return most->real();
+  double others = 0;
+  for (const Number& x : values) others += &x == &*most ? 0 : std::exp(x.real() - most->real());
+  return most->real() + std::log1p(others);
 }
 
 Array reduced(const Array& x, int dim, const Fold& fold) {
@@ -221,7 +230,10 @@ Array reduced(const Array& x, const Fold& fold) {
 }
 
 Array log_softmax(const Array& x, int dim) {
-  return zip(x, reduced(x, dim, log_sum_exp_of), Keeps::both, std::minus());
+  const auto less = [&](const Array& y, const Fold& fold) {
+    return zip(y, reduced(y, dim, fold), Keeps::both, std::minus());
+  };
+  return less(less(x, max_of), log_sum_exp_of);
 }
 
 }  // namespace tulle::reference

@@ -41,8 +41,15 @@ using Arrays = std::vector<Array>;
 void for_each_index(const Shape& shape, const std::function<void(const Index&)>& body);
 Index with(Index index, int dim, int64_t place);
 
-/// What is wrong with a tensor, or nothing. The tolerance is relative to 1 or to the largest value.
+/// What is wrong with a tensor, or nothing.
+std::string difference(
+    const Tensor& got, const Array& expected,
+    const std::function<bool(size_t cell, Number got, Number expected)>& is_near);
+/// The same, with a tolerance that is relative to 1 or to the largest value.
 std::string difference(const Tensor& got, const Array& expected, double tolerance);
+
+/// log(1 + exp(x)), which does not overflow.
+double softplus(double x);
 
 Array dense(const Array& x);
 /// Of the stored cells.

@@ -94,9 +94,10 @@ void add_losses(Table& table) {
                    weighted_cross_entropy});
 
   const auto binary = [](const Arrays& x) {
-    const Array positive = x[1] * map(x[0], [](Number z) { return std::log(1.0 + std::exp(-z)); });
+    const Array positive =
+        x[1] * map(x[0], [](Number z) { return reference::softplus(-z.real()); });
     const Array negative = map(x[1], [](Number t) { return 1.0 - t; }) *
-                           map(x[0], [](Number z) { return std::log(1.0 + std::exp(z)); });
+                           map(x[0], [](Number z) { return reference::softplus(z.real()); });
     return mean_of((x.size() > 2 ? positive * x[2] : positive) + negative);
   };
   const Input targets = dense({5, 3}).within(0, 1);
@@ -152,7 +153,7 @@ void add_training(Table& table) {
        TULLE_EXPECT(drawn(x[0].shape, [](int64_t i) { return draw<int64_t>(0, i, 10) - 3; }))});
   for (const Input& input :
        {dense({3, 7}), dense({1100}), in(Layout::csr, {5, 7}), in(Layout::coo, {5, 7})}) {
-    for (const double p : {0.25, 0.6, 1.0}) {
+    for (const double p : {0.0, 0.25, 0.6, 1.0}) {
       table.push_back({fmt::format("dropout of {}", p),
                        kFloatTypes,
                        {input},

@@ -28,6 +28,8 @@ struct Row {
 
 constexpr DTypes kInexact = kInexactTypes;
 
+Number one(Number) { return 1; }
+
 std::vector<Row> rows() {
   return {
       {"sin", kInexact, sin, COMPLEX(std::sin(x))},
@@ -45,19 +47,22 @@ std::vector<Row> rows() {
       {"atanh", kInexact, atanh, COMPLEX(std::atanh(x)), -0.9, 0.9},
       {"sqrt", kInexact, sqrt, COMPLEX(std::sqrt(x)), 0.2, 4},
       {"exp", kInexact, exp, COMPLEX(std::exp(x))},
-      {"expm1", kInexact, expm1, COMPLEX(std::exp(x) - 1.0)},
+      {"expm1", kInexact, expm1,
+       COMPLEX(std::abs(x) < 1 ? 2.0 * std::exp(x / 2.0) * std::sinh(x / 2.0) : std::exp(x) - 1.0)},
       {"log", kInexact, log, COMPLEX(std::log(x)), 0.2, 4},
-      {"log1p", kInexact, log1p, COMPLEX(std::log(1.0 + x)), -0.7, 2},
+      {"log1p", kInexact, log1p,
+       COMPLEX(std::abs(x) < 0.5 ? 2.0 * std::atanh(x / (2.0 + x)) : std::log(1.0 + x)), -0.7, 2},
       {"sigmoid", kInexact, sigmoid, COMPLEX(1.0 / (1.0 + std::exp(-x)))},
       {"pow 2.5", kInexact, OP(pow(x, 2.5)), COMPLEX(std::pow(x, 2.5)), 0.2, 2},
       {"pow 3", kInexact, OP(pow(x, 3)), COMPLEX(x * x * x)},
       {"pow 0.5", kInexact, OP(pow(x, 0.5)), COMPLEX(std::sqrt(x)), 0.2, 2},
       {"pow -1", kInexact, OP(pow(x, -1)), COMPLEX(1.0 / x), 0.5, 2},
-      {"pow 0", kInexact, OP(pow(x, 0)), COMPLEX(x * 0.0 + 1.0)},
+      {"pow 0", kInexact, OP(pow(x, 0)), one},
+      {"pow 1", kInexact, OP(pow(x, 1)), COMPLEX(x)},
       {"erf", kFloatTypes, erf, REAL(std::erf(r))},
       {"gelu", kFloatTypes, gelu, REAL(r * std::erfc(-r / std::numbers::sqrt2) / 2)},
-      {"softplus", kFloatTypes, softplus, REAL(std::log1p(std::exp(r))), -6, 6},
-      {"log_sigmoid", kFloatTypes, log_sigmoid, REAL(-std::log1p(std::exp(-r))), -6, 6},
+      {"softplus", kFloatTypes, softplus, REAL(reference::softplus(r)), -6, 6},
+      {"log_sigmoid", kFloatTypes, log_sigmoid, REAL(-reference::softplus(-r)), -6, 6},
       {"elu", kFloatTypes, OP(elu(x, 0.7)), REAL(r > 0 ? r : 0.7 * std::expm1(r))},
       {"leaky_relu", kFloatTypes, OP(leaky_relu(x, 0.2)), REAL(r > 0 ? r : 0.2 * r)},
       {"relu", kOrderedTypes, relu, REAL(std::max(r, 0.0))},
@@ -73,6 +78,7 @@ std::vector<Row> rows() {
       {"isnan", kAllTypes, isnan, REAL(std::isnan(r) ? 1 : 0)},
       {"scale", kNumberTypes, OP(scale(x, 2, 3)), COMPLEX(2.0 * x + 3.0)},
       {"scale, bias first", kNumberTypes, OP(scale(x, 2, 3, false)), COMPLEX(2.0 * (x + 3.0))},
+      {"1 * x", kNumberTypes, OP(1 * x), COMPLEX(x)},
       {"3 * x", kNumberTypes, OP(3 * x), COMPLEX(3.0 * x)},
       {"x / 3", kInexact, OP(x / 3), COMPLEX(x / 3.0)},
       {"3 / x", kInexact, OP(3 / x), COMPLEX(3.0 / x), 0.5, 2},
@@ -83,7 +89,7 @@ std::vector<Row> rows() {
       {"cast to f64", kAllTypes, OP(cast(x, DType::f64)), COMPLEX(x.real())},
       {"cast to i32", kAllTypes, OP(cast(x, DType::i32)), REAL(std::trunc(r))},
       {"cast to bool", kAllTypes, OP(cast(x, DType::boolean)), COMPLEX(x == 0.0 ? 0 : 1)},
-      {"ones_like", kAllTypes, ones_like, COMPLEX(x * 0.0 + 1.0)},
+      {"ones_like", kAllTypes, ones_like, one},
   };
 }
 

@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "tests/support/late_tests.h"
+
 // --cpu_target=AVX2 runs the tests on that Highway target, in place of the best one.
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
@@ -22,5 +24,6 @@ int main(int argc, char** argv) {
     }
     hwy::SetSupportedTargetsForTest(wanted);
   }
+  for (const auto add : tulle::test::late_registrations()) add();
   return RUN_ALL_TESTS();
 }
