@@ -39,6 +39,7 @@ UNARY: dict[str, Callable[[Tensor], Tensor]] = {
     "imag": lambda x: x.imag if x.is_complex() else 0 * x,
     "scale": lambda x: 2 * x + 3,
     "scale, bias first": lambda x: 2 * (x + 3),
+    "1 * x": lambda x: 1 * x,
     "3 * x": lambda x: 3 * x,
     "x / 3": lambda x: x / 3,
     "3 / x": lambda x: 3 / x,

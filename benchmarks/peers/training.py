@@ -1,8 +1,8 @@
 """Times a training step in each way that a PyTorch user could write it.
 
-usage: training.py MODEL DEVICE FOLDER
-Prints the versions, and then for each variant: milliseconds, peak bytes, the loss before training,
-and its name.
+usage: training.py MODEL DEVICE FOLDER STEPS
+Prints the versions, and then for each variant: milliseconds, peak bytes, the loss before training
+and after each of STEPS steps without dropout, and its name.
 """
 
 import sys
@@ -13,6 +13,8 @@ import torch_geometric
 
 from peers import models
 from peers.harness import Step, milliseconds, peak_bytes, read_all
+
+LEARNING_RATE = 0.01
 
 
 def captured(step: Step) -> Step:
@@ -27,11 +29,22 @@ def captured(step: Step) -> Step:
     return replay
 
 
-def report(variant: models.Variant, device: torch.device) -> None:
+def first_losses(variant: models.Variant, steps: int) -> list[float]:
+    optimizer = torch.optim.Adam(variant.parameters, LEARNING_RATE)
+    losses: list[float] = []
+    for _ in range(steps + 1):
+        loss = variant.loss(False)
+        losses.append(loss.item())
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    return losses
+
+
+def report(variant: models.Variant, device: torch.device, steps: int) -> None:
+    losses = first_losses(variant, steps)
     captures = device.type == "cuda" and variant.can_capture
-    optimizer = torch.optim.Adam(variant.parameters, 0.01, fused=True, capturable=captures)
-    with torch.no_grad():
-        first_loss = variant.loss(False).item()
+    optimizer = torch.optim.Adam(variant.parameters, LEARNING_RATE, fused=True, capturable=captures)
     torch.compiler.reset()
     loss = torch.compile(variant.loss, dynamic=False) if variant.compiles else variant.loss
 
@@ -44,7 +57,7 @@ def report(variant: models.Variant, device: torch.device) -> None:
     peak = peak_bytes(step, device)
     time_taken = milliseconds(captured(step) if captures else step, device, 1.5)
     name = variant.name + ", compiled" * variant.compiles + ", captured" * captures
-    print(time_taken, peak, first_loss, name, flush=True)
+    print(time_taken, peak, *losses, name, flush=True)
 
 
 def main() -> None:
@@ -52,7 +65,7 @@ def main() -> None:
     print(f"PyTorch {torch.__version__}, PyG {torch_geometric.__version__}")
     for variant in getattr(models, sys.argv[1])(read_all(Path(sys.argv[3]), device)):
         try:
-            report(variant, device)
+            report(variant, device, int(sys.argv[4]))
         except torch.OutOfMemoryError:
             print(f"{variant.name} ran out of memory", file=sys.stderr)
 
