@@ -75,7 +75,7 @@ void check_each(const Case& row, Device device) {
   const bool is_thorough = is_typical(row) && !is_slow_run();
   const DTypes types =
       is_thorough ? DTypes{DType::f16, DType::f32, DType::c64} : DTypes{DType::f32};
-  const auto operands = std::ranges::count(row.inputs, std::nullopt, &Input::dtype);
+  const auto operands = std::ranges::count_if(row.inputs, [](const Input& x) { return !x.dtype; });
   for (const DType dtype : listed(row.types & types)) {
     const Tensors ordinary = inputs_of(row, dtype);
     for (const Values& values : hostile_values(dtype)) {
