@@ -136,7 +136,7 @@ double dropout_factor(uint64_t seed, int64_t index, double p) {
 
 void add_training(Table& table) {
   add_losses(table);
-  for (const Shape& shape : std::vector<Shape>{{7}, {3, 37}, {2, 2, 90}, {0, 4}, {3, 1}}) {
+  for (const Shape& shape : std::vector<Shape>{{7}, {3, 37}, {2, 2, 90}, {100}, {0, 4}, {3, 1}}) {
     table.push_back({"standardize",
                      kFloatTypes,
                      {dense(shape)},

@@ -105,6 +105,27 @@ class Truth {
   int moves_ = 0;
 };
 
+double largest_in(const Tensor& x) {
+  return x.numel() == 0 ? 0 : max(abs(widened(x))).item<double>();
+}
+
+// The rounding of terms that cancel whatever the inputs are, so that no move shows their size.
+double slack_of_gradient(const Trial& trial, const Tensor& result, size_t input) {
+  const Tensors& x = trial.inputs;
+  const double rounding = tolerance_of(compute_type(trial.dtype)) / 4;
+  // The gradients of a row's scores add up to 0.
+  if (is_one_of(trial.row, {"additive_attention"}) && input < 3) return rounding * largest_in(x[3]);
+  if (is_one_of(trial.row, {"attention"}) && (input == 1 || input == 2))
+    return rounding * largest_in(x.back()) * largest_in(x[x.size() == 2 ? 1 : 3 - input]);
+  // The saved result does not add up to exactly 1.
+  if (is_one_of(trial.row, {"softmax"}) && is_half(trial.dtype))
+    return tolerance_of(trial.dtype) / 2;
+  // A class's mean loss less that of them all.
+  if (is_one_of(trial.row, {"weighted cross_entropy"}) && input == 3)
+    return rounding * largest_in(result) / largest_in(x[3]);
+  return 0;
+}
+
 }  // namespace
 
 double tolerance_of(DType dtype) {
@@ -132,8 +153,11 @@ std::string fault_in_result(const Trial& trial, const Tensor& result) {
   const auto expected = [&](const Tensors& x) {
     return Arrays{trial.row.expected({x.begin(), x.end()})};
   };
-  return Truth(trial, moved(trial.inputs, Device::cpu()), expected, tolerance_of(trial.dtype))
-      .fault(0, result, 0);
+  const double tolerance = tolerance_of(trial.dtype);
+  // A normal draw is the cosine of a rounded angle, which is no input.
+  const double slack = trial.row.op == "randn" ? tolerance : 0;
+  return Truth(trial, moved(trial.inputs, Device::cpu()), expected, tolerance)
+      .fault(0, result, slack);
 }
 
 std::string fault_in_gradients(const Trial& trial, const Tensor& result) {
@@ -149,7 +173,7 @@ std::string fault_in_gradients(const Trial& trial, const Tensor& result) {
     const Tensors got = gradients_of(trial.row, trial.inputs, seed, differentiable);
     for (size_t i = 0; i < got.size(); ++i) {
       const std::string fault = describe(got[i]) == describe(trial.inputs[i])
-                                    ? truth.fault(i, got[i], 0)
+                                    ? truth.fault(i, got[i], slack_of_gradient(trial, result, i))
                                     : "it is " + describe(got[i]);
       if (!fault.empty())
         return fmt::format("{} gradient {}: {}", differentiable ? "composed" : "fused", i, fault);

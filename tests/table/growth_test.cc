@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <vector>
 
@@ -20,9 +21,6 @@ namespace {
 // Dimensions of one size grow together, which keeps the operands fit for each other.
 using Sizes = std::set<int64_t>;
 
-// The small run is grown too, so that fixed costs do not hide the rest.
-constexpr int64_t kSmall = 3;
-constexpr int64_t kLarge = 10 * kSmall;
 constexpr int64_t kMostCells = 1'000'000;
 
 Shape grown(Shape shape, const Sizes& sizes, int64_t factor) {
@@ -65,7 +63,7 @@ double bytes_of(const Tensor& x) {
 struct Cost {
   int64_t calls = 0;
   double bytes = 0;
-  double job = 0;  // The bytes of the operands and the result.
+  std::vector<double> parts = {};  // The bytes of the result, and of each operand.
 };
 
 // Nothing if the op refuses such shapes.
@@ -85,8 +83,8 @@ std::optional<Cost> cost_of(const Case& row, const Sizes& sizes, int64_t factor,
   }
   if (has_gradients(row, out))
     tape.gradients(out, inputs, {.seed = ones_like(out), .allow_unused = true});
-  Cost cost = {.job = bytes_of(out)};
-  for (const Tensor& x : inputs) cost.job += bytes_of(x);
+  Cost cost = {.parts = {bytes_of(out)}};
+  for (const Tensor& x : inputs) cost.parts.push_back(bytes_of(x));
   for (const OpProfile& op : profiler.ops()) {
     cost.calls += op.calls;
     cost.bytes += static_cast<double>(op.self_bytes);
@@ -104,25 +102,34 @@ std::set<Sizes> ways_to_grow(const Case& row) {
       sparse.insert(input.shape.begin(), input.shape.end() - input.value_dims);
   }
   if (!sparse.empty()) ways.insert(sparse);
-  std::erase_if(ways, [&](const Sizes& sizes) {
-    return std::ranges::any_of(row.inputs, [&](const Input& input) {
-      return element_count(grown(input.shape, sizes, kLarge)) > kMostCells;
-    });
-  });
   return ways;
+}
+
+// The smaller run is grown too, as far as there is room, so that fixed costs do not hide the rest.
+int64_t first_factor(const Case& row, const Sizes& sizes) {
+  const auto has_room = [&](int64_t factor) {
+    return std::ranges::all_of(row.inputs, [&](const Input& input) {
+      return element_count(grown(input.shape, sizes, 10 * factor)) <= kMostCells;
+    });
+  };
+  return has_room(10) ? 10 : has_room(3) ? 3 : 1;
 }
 
 void check(const Case& row, Device device) {
   bool has_grown = false;
   for (const Sizes& sizes : ways_to_grow(row)) {
-    const std::optional<Cost> small = cost_of(row, sizes, kSmall, device);
-    const std::optional<Cost> large = cost_of(row, sizes, kLarge, device);
+    const int64_t factor = first_factor(row, sizes);
+    const std::optional<Cost> small = cost_of(row, sizes, factor, device);
+    const std::optional<Cost> large = cost_of(row, sizes, 10 * factor, device);
     if (!small || !large) continue;
     has_grown = true;
     SCOPED_TRACE(fmt::format("{}, with the sizes {} grown", row.name(), sizes));
+    double growth = 10;
+    for (const auto [before, after] : std::views::zip(small->parts, large->parts))
+      growth = std::max(growth, after / std::max(before, 1.0));
     // Twice leaves room for a change of method.
     EXPECT_LE(large->calls, 2 * small->calls);
-    EXPECT_LE(large->bytes / large->job, 2 * std::max(1.0, small->bytes / small->job));
+    EXPECT_LE(large->bytes, 2 * growth * std::max(small->bytes, small->parts[0]));
   }
   // These rows spell out a shape.
   EXPECT_TRUE(has_grown || is_one_of(row, {"reshape", "broadcast_to", "csr"}));

@@ -50,20 +50,28 @@ Tensor made_hostile(const Tensor& x, const Values& values) {
   return x.with_stored_values(cast(wide, x.dtype()));
 }
 
+bool is_finite(const Tensor& x) { return std::isfinite(sum(abs(widened(x))).item<double>()); }
+
 // On all the inputs, or on one.
 void check(const Case& row, DType dtype, const Tensors& ordinary, const Values& values,
            std::optional<size_t> only, Device device) {
+  // These choose among products, which do not fit when both factors are tiny or huge.
+  if (is_one_of(row, {"spmm max", "spmm min", "attention"}) && !only && values.centre == 0 &&
+      values.scale != 1)
+    return;
+  // A score is rounded to the type before the softmax, as it is between sddmm and softmax.
+  const bool rounds_scores = is_one_of(row, {"attention", "additive_attention"});
   Trial trial = {row, dtype, ordinary, std::vector<double>(ordinary.size())};
   for (size_t i = 0; i < ordinary.size(); ++i) {
     if (only.value_or(i) != i || !can_take(row.inputs[i], values)) continue;
     trial.inputs[i] = made_hostile(ordinary[i], values);
-    trial.centres[i] = values.centre;
+    trial.centres[i] = rounds_scores ? 0 : values.centre;
   }
   trial.inputs = moved(trial.inputs, device);
   const Tensor out = row.run(trial.inputs);
   std::string fault = fault_in_result(trial, out);
-  // At infinity f64 is no better a judge of a gradient than f32.
-  if (fault.empty() && has_gradients(row, out) && values.outlier == 0)
+  // At infinity f64 is no better a judge of a gradient than f32, and nothing is owed beyond it.
+  if (fault.empty() && has_gradients(row, out) && values.outlier == 0 && is_finite(out))
     fault = fault_in_gradients(trial, out);
   if (fault.empty()) return;
   ADD_FAILURE() << fmt::format("{} in {}, with {} {}: {}", row.name(), dtype,

@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cmath>
 #include <complex>
 #include <optional>
 #include <vector>
@@ -101,7 +100,7 @@ bool may_share(const Case& row, const Tensor& x, const Tensor& result) {
 void check_result_is_its_own(const Case& row, const Tensors& inputs) {
   const Contents before = contents(inputs);
   const Tensor out = row.run(inputs);
-  if (!may_share(row, inputs[0], out)) reflect(out, 1);
+  if (out.stored_values().numel() > 0 && !may_share(row, inputs[0], out)) reflect(out, 1);
   if (contents(inputs) != before)
     ADD_FAILURE() << row.name() << " in " << format_as(inputs[0].dtype()) << ": an operand changed";
 }
@@ -116,7 +115,7 @@ void check_ownership(const Case& row, Device device) {
 
   Tensors inputs = moved(inputs_of(row, usual_type(row)), device);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!row.inputs[i].dtype) inputs[i] = full_like(inputs[i], std::floor(row.inputs[i].high));
+    if (is_inexact(inputs[i].dtype())) inputs[i] = full_like(inputs[i], row.inputs[i].high);
   }
   check_result_is_its_own(row, inputs);
 

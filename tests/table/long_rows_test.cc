@@ -14,14 +14,16 @@
 namespace tulle::test {
 namespace {
 
-using cases::dense;
 using cases::indices;
 
 constexpr double kTolerance = 1e-4;
 
 Table long_rows() {
   const int64_t n = is_slow_run() ? 10'000 : 2'000'000;
-  const auto csr = [](Shape shape) { return cases::in(Layout::csr, std::move(shape)); };
+  const auto dense = [](Shape shape) { return cases::dense(std::move(shape)).within(0, 1); };
+  const auto csr = [](Shape shape) {
+    return cases::in(Layout::csr, std::move(shape)).within(0, 1);
+  };
   Table rows;
   const auto add = [&](const std::string& op, const std::vector<Input>& inputs) {
     rows.push_back(*std::ranges::find(cases::table(), op, &Case::op));
@@ -36,7 +38,7 @@ Table long_rows() {
   add("mean along 0", {csr({n, 1})});
   add("standardize", {dense({1, n})});
   add("cross_entropy", {dense({1, n}), indices({1}, 1)});
-  add("weighted cross_entropy", {dense({2, 2}), indices({2}, 2), indices({n}, 2), dense({2})});
+  add("weighted cross_entropy", {dense({8, 2}), indices({8}, 2), indices({n}, 8), dense({2})});
   add("binary_cross_entropy", {dense({n}), dense({n})});
   add("mean_squared_error", {dense({n}), dense({n})});
   add("multiply", {dense({n, 2}), dense({2})});
@@ -54,7 +56,9 @@ Table long_rows() {
   add("spmm sum", {csr({1, n, 2}).with_value_dims(1), dense({n, 2, 1})});
   add("sddmm add", {csr({1, n}), dense({1, 1}), dense({n, 1})});
   add("attention", {csr({1, n}), dense({1, 1, 1}), dense({n, 1, 1}), dense({n, 1, 1})});
-  add("additive_attention", {csr({1, n}), dense({1, 1}), dense({n, 1}), dense({n, 1, 1})});
+  // Scores of both signs, or the first one's gradient would be 0.
+  add("additive_attention",
+      {csr({1, n}), dense({1, 1}).within(-1.2, -0.2), dense({n, 1}), dense({n, 1, 1})});
   add("index_add along 0", {dense({1, 2}), indices({n}, 1), dense({n, 2})});
   add("scatter_add along 0", {dense({1}), indices({n}, 1), dense({n})});
   add("gather along 0", {dense({1}), indices({n}, 1)});
@@ -75,11 +79,13 @@ Tensor repeating(const Shape& shape, size_t turn, Device device) {
 // A sparse one is a matrix with every entry.
 Tensor long_input(const Input& input, size_t turn, Device device) {
   if (input.dtype) return randint(0, static_cast<int64_t>(input.high), input.shape, device);
-  if (input.layout == Layout::dense) return repeating(input.shape, turn, device);
+  const auto values = [&](const Shape& shape) {
+    return scale(repeating(shape, turn, device), input.high - input.low, input.low);
+  };
+  if (input.layout == Layout::dense) return values(input.shape);
   const Tensor entries = to_csr(ones({input.shape[0], input.shape[1]})).to(device);
-  Shape values(input.shape.begin() + 1, input.shape.end());
-  values[0] = entries.nnz();
-  return entries.with_values(repeating(values, turn, device));
+  return entries.with_values(
+      values(detail::join_shapes({entries.nnz()}, {input.shape.begin() + 2, input.shape.end()})));
 }
 
 // The result, and then the gradients.
