@@ -162,7 +162,10 @@ std::string fault_in_result(const Trial& trial, const Tensor& result) {
 
 std::string fault_in_gradients(const Trial& trial, const Tensor& result) {
   const Tensor seed = seed_for(result);
-  Tensors wide = converted(trial.inputs, widened);
+  // At infinity f64 is no better a judge than f32, so it takes the limit.
+  Tensors wide = converted(trial.inputs, [](const Tensor& x) {
+    return is_complex(x.dtype()) ? widened(x) : clamp(widened(x), -1e60, 1e60);
+  });
   wide.push_back(seed);
   const auto expected = [&](const Tensors& x) {
     const Tensors gradients = gradients_of(trial.row, {x.begin(), x.end() - 1}, x.back(), false);

@@ -52,13 +52,19 @@ Tensor made_hostile(const Tensor& x, const Values& values) {
 
 bool is_finite(const Tensor& x) { return std::isfinite(sum(abs(widened(x))).item<double>()); }
 
+// These ops choose among messages or scores, which are numbers of the type too.
+bool is_beyond_its_terms(const Case& row, const Values& values, std::optional<size_t> only) {
+  // The first term's size rounds the second away, though the softmax cancels it.
+  if (is_one_of(row, {"additive_attention"})) return values.centre != 0 && only == 1;
+  const bool has_both_factors = !only || row.op == "attention with itself";
+  return is_one_of(row, {"spmm max", "spmm min", "attention"}) && has_both_factors &&
+         values.centre == 0 && values.scale != 1;
+}
+
 // On all the inputs, or on one.
 void check(const Case& row, DType dtype, const Tensors& ordinary, const Values& values,
            std::optional<size_t> only, Device device) {
-  // These choose among products, which do not fit when both factors are tiny or huge.
-  if (is_one_of(row, {"spmm max", "spmm min", "attention"}) && !only && values.centre == 0 &&
-      values.scale != 1)
-    return;
+  if (is_beyond_its_terms(row, values, only)) return;
   // A score is rounded to the type before the softmax, as it is between sddmm and softmax.
   const bool rounds_scores = is_one_of(row, {"attention", "additive_attention"});
   Trial trial = {row, dtype, ordinary, std::vector<double>(ordinary.size())};
@@ -70,8 +76,7 @@ void check(const Case& row, DType dtype, const Tensors& ordinary, const Values& 
   trial.inputs = moved(trial.inputs, device);
   const Tensor out = row.run(trial.inputs);
   std::string fault = fault_in_result(trial, out);
-  // At infinity f64 is no better a judge of a gradient than f32, and nothing is owed beyond it.
-  if (fault.empty() && has_gradients(row, out) && values.outlier == 0 && is_finite(out))
+  if (fault.empty() && has_gradients(row, out) && is_finite(out))
     fault = fault_in_gradients(trial, out);
   if (fault.empty()) return;
   ADD_FAILURE() << fmt::format("{} in {}, with {} {}: {}", row.name(), dtype,
