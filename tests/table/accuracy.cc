@@ -7,6 +7,7 @@
 #include <complex>
 #include <functional>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "tests/cases/reference.h"
@@ -79,17 +80,19 @@ class Truth {
       const double centre = centres_[i++];
       if (!is_inexact(x.dtype())) continue;
       const Tensor values = widened(x.stored_values());
-      const Tensor noise = 2 * generator.rand(values.shape(), DType::f64, x.device()) - 1;
+      const auto draw = [&] {
+        return 2 * generator.rand(values.shape(), DType::f64, x.device()) - 1;
+      };
+      const Tensor along = draw();
+      const Tensor noise = make_complex(along, draw());
       x = x.with_stored_values((values - centre) * cast(1 + tolerance_ * noise, values.dtype()) +
                                centre);
     }
     const Arrays results = oracle_(inputs);
     for (size_t i = 0; i < results.size(); ++i) {
-      for (size_t cell = 0; double& spread : spreads_[i]) {
-        const double distance =
-            std::abs(results[i].cells[cell].value - expected_[i].cells[cell].value);
-        spread = std::fmax(spread, distance);
-        ++cell;
+      for (auto [spread, moved, expected] :
+           std::views::zip(spreads_[i], results[i].cells, expected_[i].cells)) {
+        spread = std::fmax(spread, std::abs(moved.value - expected.value));
       }
     }
   }

@@ -65,13 +65,14 @@ bool is_beyond_its_terms(const Case& row, const Values& values, std::optional<si
 void check(const Case& row, DType dtype, const Tensors& ordinary, const Values& values,
            std::optional<size_t> only, Device device) {
   if (is_beyond_its_terms(row, values, only)) return;
-  // A score is rounded to the type before the softmax, as it is between sddmm and softmax.
-  const bool rounds_scores = is_one_of(row, {"attention", "additive_attention"});
+  // These round a score or a message to the type, and then compare it with others.
+  const bool rounds_terms =
+      is_one_of(row, {"attention", "additive_attention", "spmm max", "spmm min"});
   Trial trial = {row, dtype, ordinary, std::vector<double>(ordinary.size())};
   for (size_t i = 0; i < ordinary.size(); ++i) {
     if (only.value_or(i) != i || !can_take(row.inputs[i], values)) continue;
     trial.inputs[i] = made_hostile(ordinary[i], values);
-    trial.centres[i] = rounds_scores ? 0 : values.centre;
+    trial.centres[i] = rounds_terms ? 0 : values.centre;
   }
   trial.inputs = moved(trial.inputs, device);
   const Tensor out = row.run(trial.inputs);
