@@ -225,7 +225,9 @@ def find(op: str) -> Op:
     if op in PLAIN:
         return lambda x, _: PLAIN[op](*x)
     if op in OPTIMIZERS:
-        return lambda x, stored: optimize(op, x, stored)
+        return lambda x, _: optimize(op, x, [torch.tensor(True)] * len(x))
+    if op.endswith(" on used rows"):
+        return lambda x, stored: optimize(op.removesuffix(" on used rows"), x, stored)
     if match := re.fullmatch(r"(.*) along (\d)", op):
         return find_with_dimension(match[1], int(match[2]))
     special: dict[str, Op] = {

@@ -43,15 +43,14 @@ Rule sgd(double momentum, bool nesterov) {
   };
 }
 
-// An element that a gradient does not store is passed over in that step.
-Array expected(const Arrays& x, const Rule& rule) {
+Array expected(const Arrays& x, const Rule& rule, bool used_rows_only) {
   return {x[0].shape, x[0].sparse, [&](const Index& i) {
             const Cell start = x[0].at(i);
             Element real = {start.value.real()};
             Element imag = {start.value.imag()};
             for (int step = 1; step <= 2; ++step) {
               const Cell g = x[step].at(i);
-              if (!g.stored) continue;
+              if (!g.stored && used_rows_only) continue;
               rule(real, g.value.real(), step);
               rule(imag, g.value.imag(), step);
             }
@@ -59,32 +58,38 @@ Array expected(const Arrays& x, const Rule& rule) {
           }};
 }
 
-void add_rules(Table& table, const Input& weight, const Input& gradient) {
+void add_rules(Table& table, const Input& weight, const Input& gradient,
+               bool used_rows_only = false) {
   const auto add = [&](const std::string& name, const std::function<Tensor(const Tensors&)>& run,
                        const Rule& rule) {
-    table.push_back({name,
+    table.push_back({used_rows_only ? name + " on used rows" : name,
                      kInexactTypes,
                      {weight, gradient, gradient},
                      run,
-                     TULLE_EXPECT(expected(x, rule)),
+                     TULLE_EXPECT(expected(x, rule, used_rows_only)),
                      false});
   };
   add("Adam",
-      TULLE_RUN(stepped<optim::Adam>(x, optim::AdamOptions{kLr, kBeta1, kBeta2, kEps, kDecay})),
+      TULLE_RUN(stepped<optim::Adam>(
+          x, optim::AdamOptions{kLr, kBeta1, kBeta2, kEps, kDecay, used_rows_only})),
       [](Element& x, double g, int step) { adam(x, g + kDecay * x.weight, step); });
   add("AdamW",
-      TULLE_RUN(stepped<optim::AdamW>(x, optim::AdamWOptions{kLr, kBeta1, kBeta2, kEps, kDecay})),
+      TULLE_RUN(stepped<optim::AdamW>(
+          x, optim::AdamWOptions{kLr, kBeta1, kBeta2, kEps, kDecay, used_rows_only})),
       [](Element& x, double g, int step) {
         x.weight *= 1 - kLr * kDecay;
         adam(x, g, step);
       });
-  add("Sgd", TULLE_RUN(stepped<optim::Sgd>(x, optim::SgdOptions{kLr, 0, false, kDecay})),
+  add("Sgd",
+      TULLE_RUN(stepped<optim::Sgd>(x, optim::SgdOptions{kLr, 0, false, kDecay, used_rows_only})),
       sgd(0, false));
   add("Sgd with momentum",
-      TULLE_RUN(stepped<optim::Sgd>(x, optim::SgdOptions{kLr, kBeta1, false, kDecay})),
+      TULLE_RUN(
+          stepped<optim::Sgd>(x, optim::SgdOptions{kLr, kBeta1, false, kDecay, used_rows_only})),
       sgd(kBeta1, false));
   add("Sgd by Nesterov",
-      TULLE_RUN(stepped<optim::Sgd>(x, optim::SgdOptions{kLr, kBeta1, true, kDecay})),
+      TULLE_RUN(
+          stepped<optim::Sgd>(x, optim::SgdOptions{kLr, kBeta1, true, kDecay, used_rows_only})),
       sgd(kBeta1, true));
 }
 
@@ -95,7 +100,8 @@ void add_optimizers(Table& table) {
        {dense({3, 7}), dense({1100}), in(Layout::csr, {5, 7}), in(Layout::coo, {5, 7})}) {
     add_rules(table, input, input.filled(Fill::as_first));
   }
-  add_rules(table, dense({12, 5}), in(Layout::coo, {12, 5}).with_value_dims(1));
+  for (const bool used_rows_only : {false, true})
+    add_rules(table, dense({12, 5}), in(Layout::coo, {12, 5}).with_value_dims(1), used_rows_only);
 }
 
 }  // namespace tulle::cases

@@ -1,11 +1,13 @@
 // Writes in place to the operands and the results of the table's ops.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <complex>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 #include "tests/support/late_tests.h"
@@ -92,9 +94,15 @@ void check_backward_pass(const Case& row, Device device) {
 
 // As the manual lists them.
 bool may_share(const Case& row, const Tensor& x, const Tensor& result) {
+  if (is_one_of(row, {"reshape", "dropout of 0"})) return true;
   if (is_one_of(row, {"cast"})) return result.dtype() == x.dtype();
-  if (x.is_sparse()) return is_one_of(row, {"to_coo", "to_csr", "cast_indices"});
-  return is_one_of(row, {"transpose", "adjoint", "reshape", "broadcast_to", "slice", "to_dense"});
+  if (is_one_of(row, {"conj", "real"})) return !is_complex(x.dtype());
+  if (is_one_of(row, {"to_coo", "to_csr", "cast_indices"})) return x.is_sparse();
+  if (x.is_sparse()) {
+    const auto same_order = fmt::format("transpose {}", std::views::iota(0, x.rank()));
+    return row.op == same_order || (row.op == "broadcast_to" && result.shape() == x.shape());
+  }
+  return is_one_of(row, {"transpose", "adjoint", "broadcast_to", "slice", "to_dense"});
 }
 
 void check_result_is_its_own(const Case& row, const Tensors& inputs) {
