@@ -39,6 +39,7 @@ UNARY: dict[str, Callable[[Tensor], Tensor]] = {
     "imag": lambda x: x.imag if x.is_complex() else 0 * x,
     "scale": lambda x: 2 * x + 3,
     "scale, bias first": lambda x: 2 * (x + 3),
+    "1 * x": lambda x: 1 * x,
     "3 * x": lambda x: 3 * x,
     "x / 3": lambda x: x / 3,
     "3 / x": lambda x: 3 / x,
@@ -224,7 +225,9 @@ def find(op: str) -> Op:
     if op in PLAIN:
         return lambda x, _: PLAIN[op](*x)
     if op in OPTIMIZERS:
-        return lambda x, stored: optimize(op, x, stored)
+        return lambda x, _: optimize(op, x, [torch.tensor(True)] * len(x))
+    if op.endswith(" on used rows"):
+        return lambda x, stored: optimize(op.removesuffix(" on used rows"), x, stored)
     if match := re.fullmatch(r"(.*) along (\d)", op):
         return find_with_dimension(match[1], int(match[2]))
     special: dict[str, Op] = {
