@@ -81,6 +81,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":headers",
+        "@cuda//:search_path",
         "@libraries//:fmt",
     ],
 )
@@ -96,6 +97,7 @@ cc_library(
     visibility = ["//examples:__pkg__"],
     deps = [
         ":headers",
+        "@cuda//:search_path",
         "@libraries//:fmt",
     ],
 )

@@ -81,6 +81,8 @@ def _cuda_impl(ctx):
         _PUBLIC,
         'cc_library(name = "headers", hdrs = glob(["include/**"]), includes = ["include", "include/cccl"])',
         'cc_library(name = "libraries", linkopts = %r)' % linkopts,
+        # A linker with a sysroot, as conda's is, does not follow a library's own search path.
+        'cc_library(name = "search_path", linkopts = %r)' % (["-Wl,-rpath-link,%s/lib64" % root] if root else []),
         'cc_library(name = "nccl", deps = [":headers", ":libraries"], linkopts = ["-lnccl"])',
     ]))
 
