@@ -21,6 +21,7 @@ sh_test(
         "//tools:install",
     ],
     env = {"TULLE_PREFIX": PREFIX},
+    env_inherit = ["PATH"],
     tags = TAGS,
 )
 
@@ -36,6 +37,7 @@ sh_test(
         "//tools:package",
     ],
     env = {"TULLE_PREFIX": PREFIX},
+    env_inherit = ["PATH"],
     # mpirun listens on every interface, so the sandbox leaves it only the loopback.
     tags = TAGS + ["block-network"],
 )
@@ -49,6 +51,7 @@ sh_test(
         "//tools:install",
     ],
     env = {"TULLE_PREFIX": PREFIX},
+    env_inherit = ["PATH"],
     tags = TAGS,
 )
 

@@ -20,7 +20,7 @@ env -i build/train
 
 mpi=$(ldd build/ranks | awk '$1 ~ /^libmpi\.so/ { print $3 }')
 mpirun=$([[ $mpi == "$TULLE_PREFIX"/* ]] && echo "$TULLE_PREFIX/bin/mpirun" || echo mpirun)
-"$mpirun" --allow-run-as-root --oversubscribe -n 2 build/ranks | tee fitted
+HOME=$work "$mpirun" --allow-run-as-root --oversubscribe -n 2 build/ranks | tee fitted
 [[ $(<fitted) == "2 ranks of 8 nodes: y = 3.000 x + 2.000" ]] || fail "the ranks did not fit the line"
 PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --libs tulle-distributed | grep -e '-ltulle_distributed.*-ltulle '
 

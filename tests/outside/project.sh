@@ -12,6 +12,7 @@ fail() {
 }
 
 # The routes under test are those of the machine's own tools, which ./bazelw does not install.
+PATH=${PATH//"${TULLE_PREFIX:-none}/bin:"/}
 skip_without() {
   for tool in "$@"; do
     if ! command -v "$tool" >/dev/null; then

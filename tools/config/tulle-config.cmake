@@ -27,8 +27,9 @@ if(NOT TARGET tulle::tulle)
       IMPORTED_LOCATION "${prefix}lib/libtulle.so"
       INTERFACE_COMPILE_FEATURES cxx_std_23
       INTERFACE_INCLUDE_DIRECTORIES "${prefix}include"
-      # CMake would take this folder out of a program that it installs.
-      INTERFACE_LINK_OPTIONS "LINKER:-rpath,${prefix}lib")
+      # CMake would take this folder out of a program that it installs. A linker with a sysroot,
+      # as conda's is, cannot follow the library's own path to CUDA's.
+      INTERFACE_LINK_OPTIONS "LINKER:-rpath,${prefix}lib,--allow-shlib-undefined")
     add_library(tulle::distributed SHARED IMPORTED)
     set_target_properties(tulle::distributed PROPERTIES
       IMPORTED_LOCATION "${prefix}lib/libtulle_distributed.so"
