@@ -26,14 +26,21 @@ bool GradientSum::take_patch(int64_t size) {
 }
 
 void GradientSum::add(const Tensor& gradient) {
+  const auto& [add, full_like, clone, cast] = internal::autograd::arithmetic();
+  if (++terms_ > 2 && is_half(total_.dtype())) {  // Two terms are rounded only once.
+    narrow_type_ = total_.dtype();
+    total_ = cast(total_, DType::f32);
+  }
   // An addition saves nothing, so it may write over the total.
-  total_ = total_.defined()
-               ? internal::autograd::arithmetic().add(Temporaries::give_up(total_), gradient)
-               : gradient;
+  total_ = terms_ == 1 ? gradient
+                       : add(Temporaries::give_up(total_),
+                             narrow_type_ ? cast(gradient, DType::f32) : gradient);
 }
 
 Tensor& GradientSum::total() {
   if (!given_.empty()) join_patches();
+  if (narrow_type_) total_ = internal::autograd::arithmetic().cast(total_, *narrow_type_);
+  narrow_type_.reset();
   return total_;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -42,6 +43,8 @@ class GradientSum {
   void join_patches();
 
   Tensor total_;
+  int64_t terms_ = 0;
+  std::optional<DType> narrow_type_;  // Set while a sum of halves is held in f32.
   std::vector<Patch> given_;
   size_t taken_ = 0;
   int64_t taken_size_ = 0;

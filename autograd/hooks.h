@@ -15,6 +15,7 @@ struct Arithmetic {
   Tensor (*add)(const Tensor&, const Tensor&);
   Tensor (*full_like)(const Tensor&, double);
   Tensor (*clone)(const Tensor&);
+  Tensor (*cast)(const Tensor&, DType);
 };
 void install_arithmetic(Arithmetic arithmetic);
 const Arithmetic& arithmetic();

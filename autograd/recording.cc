@@ -1,6 +1,7 @@
 #include "tulle/autograd/recording.h"
 
 #include <array>
+#include <ranges>
 
 #include "tulle/core/check.h"
 #include "tulle/core/lineage.h"
@@ -24,13 +25,19 @@ Slot Recording::slot_of(const Tensor& x) {
   if (const auto found = slots_.find(x.id()); found != slots_.end()) return found->second;
   if (x.is_parameter()) return add_slot(x);
   if (!x.lineage()) return kConstant;
-  const Lineage& view = *x.lineage();
-  require(view.source.storage() == x.storage(),
-          "{} gave this view of a parameter before that was moved, cast or given another pattern; "
-          "make the view again, as in the forward pass",
-          view.op);
-  add(x, std::array{std::cref(view.source)},
-      std::static_pointer_cast<const Backward>(view.backward), view.op);
+  std::vector<const Tensor*> unseen;
+  for (const Tensor* view = &x; !view->is_parameter() && !slots_.contains(view->id());
+       view = &view->lineage()->source)
+    unseen.push_back(view);
+  for (const Tensor* view : unseen | std::views::reverse) {
+    const Lineage& made = *view->lineage();
+    require(made.source.storage() == view->storage(),
+            "{} gave this view of a parameter before that was given another pattern; make the "
+            "view again, as in the forward pass",
+            made.op);
+    add(*view, std::array{std::cref(made.source)},
+        std::static_pointer_cast<const Backward>(made.backward), made.op);
+  }
   return slot_count() - 1;
 }
 

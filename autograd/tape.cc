@@ -24,7 +24,7 @@ struct ThreadTapes {
   std::vector<std::shared_ptr<Recording>> recordings;
   uint64_t next_serial = 0;
   uint64_t first_audible = 0;  // NoTape has suspended the tapes before this one.
-  bool cuts_views = false;     // A view of a parameter that is made under NoTape is a constant.
+  bool cuts_views = false;     // While it suspends one, a new view of a parameter is a constant.
 
   bool is_listening(const Recording& recording) const {
     return recording.serial() >= first_audible && !recording.has_ended();
@@ -127,7 +127,10 @@ std::vector<Tensor> Tape::gradients(const Tensor& loss, const std::vector<Tensor
   const bool differentiable = options.differentiable || is_watched;
   if (!options.keep && !options.differentiable) recording_->end();
   std::optional<NoTape> silence;
-  if (!differentiable) silence.emplace();
+  if (!differentiable) {
+    silence.emplace();
+    tapes().cuts_views = true;
+  }
   std::vector<Tensor> gradients = pass.run(seed, differentiable);
   if (recording_->has_ended()) recording_->clear();
 
@@ -153,8 +156,12 @@ std::string Tape::to_graphviz() const {
 }
 
 NoTape::NoTape()
-    : outer_first_audible_(std::exchange(tapes().first_audible, tapes().next_serial)),
-      outer_cuts_views_(std::exchange(tapes().cuts_views, true)) {}
+    : outer_first_audible_(tapes().first_audible), outer_cuts_views_(tapes().cuts_views) {
+  ThreadTapes& own = tapes();
+  own.cuts_views |= std::ranges::any_of(own.recordings,
+                                        [&](const auto& tape) { return own.is_listening(*tape); });
+  own.first_audible = own.next_serial;
+}
 
 NoTape::~NoTape() {
   tapes().first_audible = outer_first_audible_;

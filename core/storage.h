@@ -64,8 +64,6 @@ class Storage {
 
   /// How many captured steps hold it as an input.
   std::atomic<int> captures = 0;
-  /// How many views of a parameter lie on it.
-  std::atomic<int> parameter_views = 0;
 
  private:
   Device device_;

@@ -148,15 +148,32 @@ Tensor Tensor::alias_as_parameter() const {
   return slot;
 }
 
+void Tensor::set_lineage(std::shared_ptr<Lineage> lineage) const {
+  Lineage& root = *lineage->root_;
+  state().lineage = std::move(lineage);
+  const std::lock_guard lock(root.mutex_);
+  if (root.views_.size() == root.views_.capacity()) {
+    std::erase_if(root.views_, [](const auto& view) { return view.expired(); });
+    root.views_.reserve(2 * root.views_.size());
+  }
+  root.views_.push_back(state_);
+}
+
 void Tensor::rebind(const Tensor& value) const {
   require(is_parameter(), "only a parameter can be given a new value");
   Capture::forbid("give a parameter a new value");
-  const bool is_alike = dtype() == value.dtype() && device() == value.device() &&
-                        layout() == value.layout() && index_dtype() == value.index_dtype() &&
-                        (!is_sparse() || same_entries(*pattern(), *value.pattern()));
-  if (is_alike && storage()->parameter_views > 0) {  // A tied weight must stay tied.
-    storage()->mark_changed();
-    return dispatch(kCopy, value.stored_values(), stored_values());
+  // A tied weight must stay tied.
+  if (is_contiguous() && value.is_contiguous() && shape() == value.shape() &&
+      is_sparse() == value.is_sparse() &&
+      (!is_sparse() || same_entries(*pattern(), *value.pattern()))) {
+    const std::lock_guard lock(lineage()->mutex_);
+    for (const auto& listed : lineage()->views_) {
+      const auto view = std::static_pointer_cast<State>(listed.lock());
+      if (!view || view->storage != storage()) continue;
+      view->storage = value.storage();
+      view->offset += value.state().offset - state().offset;
+      view->dtype = value.dtype();
+    }
   }
   State next = value.state();
   next.id = id();

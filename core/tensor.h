@@ -154,14 +154,12 @@ class Tensor {
   /// Set for a parameter, and for a view of one.
   const std::shared_ptr<detail::Lineage>& lineage() const { return state().lineage; }
   /// Makes this new tensor a view of a parameter.
-  void set_lineage(std::shared_ptr<detail::Lineage> lineage) const {
-    state().lineage = std::move(lineage);
-  }
+  void set_lineage(std::shared_ptr<detail::Lineage> lineage) const;
   /// The same data under a new id.
   Tensor alias() const;
   /// The same data as a new parameter: a slot that all its handles share.
   Tensor alias_as_parameter() const;
-  /// Points a parameter's slot at other data, for all its handles.
+  /// Points a parameter's slot at other data, for all its handles and views.
   void rebind(const Tensor& value) const;
 
  private:

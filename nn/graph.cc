@@ -1,6 +1,5 @@
 #include "tulle/nn/graph.h"
 
-#include <cmath>
 #include <unordered_map>
 
 #include "tulle/core/plans/arrays.h"
@@ -67,7 +66,11 @@ Tensor normalize(const Tensor& graph, Normalization normalization) {
       fail("the weights into node {} sum to {}; the sum must be at least 0",
            argmin(degree).item<int64_t>(), least);
     }
-    if (wide.dtype() == DType::f32 && std::isinf(max(degree).item<double>()))
+    // The gradient squares a degree, which must not leave f32's range.
+    constexpr double kFar = 0x1p40;
+    if (wide.dtype() == DType::f32 &&
+        (max(degree).item<double>() > kFar ||
+         (least < 1 / kFar && min(where(degree == 0, 1, degree)).item<double>() < 1 / kFar)))
       return cast(normalize(cast(wide, DType::f64), normalization), graph.dtype());
   }
   const bool is_symmetric = normalization == Normalization::symmetric;
@@ -101,7 +104,7 @@ Tensor symmetrize(const Tensor& graph) {
   require(is_inexact(graph.dtype()), "the weights must have a float type; use cast");
   const auto both_ways = [](const Tensor& x) { return x + transpose(x); };
   const Tensor wide = internal::widened(graph);
-  return cast(both_ways(wide) / both_ways(ones_like(wide)), graph.dtype());
+  return cast(both_ways(wide / mask_as(both_ways(ones_like(wide)), wide)), graph.dtype());
 }
 
 Tensor bipartite(const Tensor& interactions) {

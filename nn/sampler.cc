@@ -8,8 +8,8 @@
 #include "tulle/backends/random.h"
 #include "tulle/core/plans/arrange.h"
 #include "tulle/core/plans/arrays.h"
-#include "tulle/nn/sampled_block.h"
 #include "tulle/ops/halo.h"
+#include "tulle/ops/internal/sampled_block.h"
 #include "tulle/ops/internal/support.h"
 #include "tulle/ops/sparse.h"
 
@@ -207,6 +207,7 @@ Sample NeighbourSampler::sample(const Tensor& seeds, uint64_t seed) const {
       selection.pattern = with_sampling(selection.pattern, {factors, scales});
     const Tensor block = to_csr(internal::select_entries(graph_, selection));
     blocks.push_back(scales ? scaled_by_sampling(block) : block);
+    if (scales) note_scaled(blocks.back());
     nodes = sources;
   }
   std::ranges::reverse(blocks);

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "tulle/ops/internal/sampled_block.h"
 #include "tulle/ops/internal/support.h"
 
 namespace tulle {
@@ -13,6 +14,7 @@ Tensor cast(const Tensor& x, DType dtype) {
   if (x.dtype() == dtype) return x;
   require_fits(x, dtype);
   Tensor out = packed(x, dtype);
+  note_scaled(out, x);
   record(out, {x},
          [from = x.dtype()](const Tensor& dout, Grads grads) { *grads[0] = cast(dout, from); });
   return out;

@@ -7,6 +7,7 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/halo.h"
+#include "tulle/ops/indexing.h"
 #include "tulle/ops/internal/sparse_product.h"
 #include "tulle/ops/internal/support.h"
 #include "tulle/ops/reshape.h"
@@ -232,6 +233,11 @@ Tensor pair_dot(const Tensor& u, const Tensor& v, const Tensor& rows, const Tens
           "rows and cols must be lists of one length");
   const Tensor of_u = checked_indices(rows);
   const Tensor of_v = checked_indices(cols);
+  // The gradient of a lookup costs the rows that it read, where this op's costs a whole table.
+  constexpr int64_t kFewOfMany = 64;
+  if (kFewOfMany * rows.numel() < std::max(u.size(0), v.size(0)) &&
+      detail::is_followed(std::array{std::cref(u), std::cref(v)}))
+    return dot(index_select(u, 0, of_u), index_select(v, 0, of_v));
   Tensor out = dispatch(kPairDot, u, v, of_u, of_v);
   record(out, {u, v}, [u, v, of_u, of_v](const Tensor& dout, Grads grads) {
     if (grads[0]) *grads[0] = pair_gradient(dout, u, of_u, v, of_v);

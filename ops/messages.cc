@@ -7,6 +7,7 @@
 #include "tulle/ops/convert.h"
 #include "tulle/ops/halo.h"
 #include "tulle/ops/internal/head_graph.h"
+#include "tulle/ops/internal/sampled_block.h"
 #include "tulle/ops/matmul.h"
 #include "tulle/ops/reduce.h"
 #include "tulle/ops/reshape.h"
@@ -96,7 +97,8 @@ Tensor spmm(const Tensor& graph, const Tensor& x, Reduce reduce) {
   require_dense(x);
   require_same_type(graph, x);
   require_float(x);
-  const auto [matrix, nodes] = with_halo(graph, x);
+  const auto [matrix, nodes] =
+      with_halo(reduce == Reduce::sum ? graph : without_sampling_scale(graph), x);
   const Shape leading = subshape(matrix.shape(), 1, matrix.rank());
   require(
       nodes.rank() >= matrix.rank() - 1 && subshape(nodes.shape(), 0, matrix.rank() - 1) == leading,

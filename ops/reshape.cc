@@ -6,6 +6,7 @@
 
 #include "tulle/core/plans/reindex.h"
 #include "tulle/core/plans/select.h"
+#include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
 #include "tulle/ops/internal/map.h"
 #include "tulle/ops/unary.h"
@@ -68,9 +69,11 @@ Tensor dense_slice(const Tensor& x, Range range);
 Tensor padded(std::span<const Patch> patches, const Shape& shape) {
   std::vector<Tensor> parts;
   std::vector<Range> ranges;
-  Tensor out = zeros(shape, patches[0].values.dtype(), patches[0].values.device());
+  const DType dtype = patches[0].values.dtype();
+  const DType sum_type = patches.size() > 2 && is_half(dtype) ? DType::f32 : dtype;
+  Tensor out = zeros(shape, sum_type, patches[0].values.device());
   for (const Patch& patch : patches) {
-    const Tensor& part = parts.emplace_back(patch.values);
+    const Tensor& part = parts.emplace_back(cast(patch.values, sum_type));
     const Tensor place =
         ranges.emplace_back(patch.dim, patch.range[0], part.size(patch.dim), patch.range[1])
             .view_of(out);
@@ -81,7 +84,7 @@ Tensor padded(std::span<const Patch> patches, const Shape& shape) {
       if (grads[i]) *grads[i] = dense_slice(dout, range);
     }
   });
-  return out;
+  return cast(out, dtype);
 }
 
 Tensor dense_slice(const Tensor& x, Range range) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "tulle/core/plans/arrays.h"
+#include "tulle/ops/internal/sampled_block.h"
 #include "tulle/ops/internal/support.h"
 
 namespace tulle {
@@ -66,6 +67,7 @@ Tensor Tensor::to(Device target) const {
   const Call call("to", {{"x", *this}});
   if (target == device()) return *this;
   Tensor out = transfer(packed(*this), target);
+  note_scaled(out, *this);
   record(out, {*this},
          [from = device()](const Tensor& dout, Grads grads) { *grads[0] = dout.to(from); });
   return out;

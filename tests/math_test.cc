@@ -165,8 +165,10 @@ TEST_P(Math, NanAndInfinityPassThroughReductions) {
   const Tensor masked = here(tensor<double>({3}, {-kInfinity, 1e4, 1e4}));
   EXPECT_EQ(numbers(softmax(masked)), (Doubles{0, 0.5, 0.5}));
   EXPECT_EQ(logsumexp(slice(masked, 0, 0, 1)).item<double>(), -kInfinity);
-  EXPECT_EQ(integers(cast(here(tensor<double>({3}, {std::nan(""), 1e30, -1e30})), DType::i32)),
-            (Integers{0, 2147483647, -2147483648}));
+  for (const double value : {std::nan(""), 0x1p31, -1e30})
+    EXPECT_ERROR(cast(here(tensor<double>({2}, {1, value})), DType::i32), "does not fit in i32");
+  EXPECT_EQ(integers(cast(here(tensor<double>({2}, {0x1p31 - 0.5, -0x1p31})), DType::i32)),
+            (Integers{2147483647, -2147483648}));
 }
 
 TEST_P(Math, TiesShareTheGradientAndZeroHasAFiniteOne) {

@@ -189,6 +189,11 @@ void write_guarded(const std::filesystem::path& path,
         path.string());
   }
   write();
+  // The kernel's own stamp lags by up to a tick, so it may predate a run that began before the
+  // write.
+  std::error_code unstamped;
+  if (FileVersion::of(place))
+    std::filesystem::last_write_time(place, std::chrono::file_clock::now(), unstamped);
   if (old) {
     const std::scoped_lock lock(ledger().mutex);
     ledger().versions.erase(*old);

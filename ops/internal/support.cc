@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "tulle/backends/install.h"
+#include "tulle/core/capture.h"
 #include "tulle/ops/arithmetic.h"
 #include "tulle/ops/convert.h"
 #include "tulle/ops/create.h"
@@ -30,7 +31,7 @@ void ensure_installed() {
     cpu::install();
     cuda::install();
     autograd::install_arithmetic(
-        {add, [](const Tensor& x, double value) { return full_like(x, value); }, clone});
+        {add, [](const Tensor& x, double value) { return full_like(x, value); }, clone, cast});
     return true;
   }();
 }
@@ -63,10 +64,18 @@ bool can_hold(DType dtype, double value) {
 
 void require_fits(const Tensor& x, DType dtype) {
   const Tensor values = x.stored_values();
-  if (x.dtype() != DType::i64 || dtype != DType::i32 || values.numel() == 0) return;
-  const Tensor distinct = primitives::unstretched(values);
-  for (const auto extreme : {min(distinct).item<int64_t>(), max(distinct).item<int64_t>()}) {
-    require(std::in_range<int32_t>(extreme), "{} does not fit in i32", extreme);
+  // A captured step cannot look, and its plain first run has.
+  if (!is_integer(dtype) || values.numel() == 0 || Capture::current()) return;
+  const auto extremes = [&]<class T>(T) {
+    const Tensor distinct = primitives::unstretched(values);
+    return std::array{min(distinct).item<T>(), max(distinct).item<T>()};
+  };
+  if (x.dtype() == DType::i64 && dtype == DType::i32) {
+    for (const int64_t extreme : extremes(int64_t{}))
+      require(std::in_range<int32_t>(extreme), "{} does not fit in i32", extreme);
+  } else if (is_inexact(x.dtype()) && !is_complex(x.dtype())) {
+    for (const double extreme : extremes(0.0))
+      require(can_hold(dtype, std::trunc(extreme)), "{} does not fit in {}", extreme, dtype);
   }
 }
 

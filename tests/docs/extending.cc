@@ -2,6 +2,7 @@
 #include "tulle/backends/map.h"
 
 using namespace tulle;
+using namespace tulle::internal;
 using namespace tulle::test;
 
 TEST_F(Page, Extending) {

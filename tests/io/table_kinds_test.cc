@@ -27,6 +27,9 @@ TEST(TwoSides, AListThatSaysSoIsNeverMerged) {
            "2::1::3::990000000\n1::2::4.5::990000001\n1::1::2::990000002\n",
            "user::item::rating\n2::1::3\n1::2::4.5\n1::1::2\n",
            "userId,movieId,rating,timestamp\n2,1,3,9\n1,2,4.5,9\n1,1,2,9\n",
+           "buyer_id,product_id,rating\n2,1,3\n1,2,4.5\n1,1,2\n",
+           "src_user,dst_item,rating\n2,1,3\n1,2,4.5\n1,1,2\n",
+           "reader,ad,rating\n2,1,3\n1,2,4.5\n1,1,2\n",
            "User-ID;ISBN;Book-Rating\n2;1;3\n1;2;4,5\n1;1;2\n",
            "review_id,stars,user_id,user_name,business_id\na,3,2,x,1\nb,4.5,1,y,2\nc,2,1,y,1\n",
            "user_id:token\titem_id:token\trating:float\n2\t1\t3\n1\t2\t4.5\n1\t1\t2\n",
@@ -38,6 +41,13 @@ TEST(TwoSides, AListThatSaysSoIsNeverMerged) {
     EXPECT_ERROR(sides(text, {.ids = Strings{"1", "2"}}), "the list has two sides");
     EXPECT_NO_THROW(EXPECT_EQ(edges(text, {.two_sided = false}), "1>1:2 2>1:3 1>2:4.5"));
   }
+}
+
+TEST(EdgeList, AColumnThatMayNotHoldNodesIsNotTakenOnAGuess) {
+  EXPECT_ERROR(edges("drug,target\n1,1\n1,2\n"), "may be one node or two");
+  EXPECT_ERROR(edges("id,a,b\n1,x,y\n2,y,z\n"), "or number the edges");
+  EXPECT_EQ(edge_list("user,link,friend\na,likes,b\nb,likes,c\nc,likes,a\n").ids,
+            (Strings{"a", "b", "c"}));
 }
 
 TEST(TwoSides, TheGraphHasTheSourcesFirst) {

@@ -127,24 +127,54 @@ TEST_P(Tied, SoDoValuesAndPatterns) {
 
 TEST_P(Tied, DetachingAndNoTapeStillMakeConstants) {
   const Tensor w = parameter(here(ones({1, 1})));
-  Tensor silent;
-  {
+  const auto view_under_no_tape = [&] {
     const NoTape no_tape;
-    silent = transpose(w);
-  }
+    return transpose(w);
+  };
+  const Tensor tied = view_under_no_tape();  // It suspends no tape, so it cuts nothing.
   const Tensor detached = transpose(detach(w));
   Tape tape;
-  EXPECT_EQ(tape.gradients(sum(w + silent + detached), {w})[0].item<float>(), 1);
+  const Tensor loss = sum(w + 2 * tied + 4 * view_under_no_tape() + 8 * detached);
+  EXPECT_EQ(tape.gradients(loss, {w})[0].item<float>(), 3);
 }
 
-TEST_P(Tied, AViewFollowsNewValuesAndRefusesANewType) {
+TEST_P(Tied, AViewFollowsNewValuesAndTypes) {
   const Tensors model = {parameter(here(ones({1, 2})))};
   const Tensor tied = transpose(model[0]);
+  const Tensor before = detach(model[0]);
   nn::restore(model, {{"0", tensor<float>({1, 2}, {4, 5})}});
   EXPECT_EQ(numbers(tied), (Doubles{4, 5}));
+  EXPECT_EQ(numbers(before), (Doubles{1, 1}));
   nn::cast_to(model, DType::f64);
+  Tape tape;
+  EXPECT_EQ(numbers(tape.gradients(sum(square(tied)), model)[0]), (Doubles{8, 10}));
+}
+
+TEST_P(Tied, AViewRefusesANewPattern) {
+  const Tensor a = parameter(here(identity(2)));
+  const Tensor values = a.values();
+  assign(a, to_csr(here(ones({2, 2}))));
   const Tape tape;
-  EXPECT_ERROR(sum(tied), "transpose gave this view of a parameter before");
+  EXPECT_ERROR(sum(values), "gave this view of a parameter before");
+}
+
+TEST(Views, AChainOfThemMayBeLong) {
+  constexpr int64_t kLength = 100'000;
+  const Tensor w = parameter(ones({1, 2}));
+  Tensor view = w;
+  for (int64_t i = 0; i < kLength; ++i) view = transpose(view);
+  Tape tape;
+  EXPECT_EQ(numbers(tape.gradients(sum(view), {w})[0]), (Doubles{1, 1}));
+}
+
+TEST_P(Tied, ManyGradientsOfAHalfWeightAreSummedInF32) {
+  for (const int64_t size : {1, 10'000}) {
+    const Tensor w = parameter(here(ones({size}, DType::bf16)));
+    Tape tape;
+    Tensor loss = here(zeros({}));
+    for (int i = 0; i < 512; ++i) loss += cast(sum(slice(w, 0, 0, 1)), DType::f32);
+    EXPECT_EQ(max(tape.gradients(loss, {w})[0]).item<float>(), 512);
+  }
 }
 
 TEST(Unreached, AParameterIsNamedAsInItsModel) {

@@ -135,7 +135,7 @@ TEST_P(LargeGraph, EndsWhenARankIsKilledAndThenResumes) {
   };
   const std::string endless =
       fmt::format("sh -c 'echo $$ >{}$OMPI_COMM_WORLD_RANK; exec {}'", pid, job(1e9));
-  std::future<Outcome> running = std::async(std::launch::async, run, 2, endless);
+  std::future<Outcome> running = std::async(std::launch::async, [&] { return run(2, endless); });
   while (!std::filesystem::exists(checkpoint)) {
     ASSERT_EQ(running.wait_for(5ms), std::future_status::timeout) << running.get().text;
   }

@@ -81,6 +81,17 @@ TEST(Sampler, GivesChainedBlocksOfTheGraphsOwnEdges) {
   EXPECT_EQ(std::ssize(nodes), targets);
 }
 
+TEST(Sampler, ScalesASumButNotAMeanOrAnExtreme) {
+  const Tensor block =
+      cast(nn::NeighbourSampler(star(100), {10}).sample(list({0}), 1).blocks[0], DType::f64);
+  const Tensor x = ones({block.size(1), 1}, DType::f64);
+  EXPECT_DOUBLE_EQ(spmm(block, x, Reduce::sum).item<double>(), 100);
+  for (const Reduce reduce : {Reduce::mean, Reduce::max}) {
+    EXPECT_DOUBLE_EQ(spmm(block, x, reduce).item<double>(), 1);
+    EXPECT_DOUBLE_EQ(spmm(ones_like(block), x, reduce).item<double>(), 1);
+  }
+}
+
 TEST(Sampler, DrawsEachNeighbourAsOftenAsAnyOther) {
   constexpr int kTrials = 2000;
   constexpr int kLeaves = 100;

@@ -35,8 +35,8 @@ constexpr auto kRelationNames = std::to_array<std::string_view>(
      "relationname", "relationship", "relationshiptype", "predicate", "predicateid", "edgetype",
      "etype", "metaedge"});
 // These may as well name nodes or amounts.
-constexpr auto kVagueRelationNames =
-    std::to_array<std::string_view>({"type", "label", "property", "interaction", "edgelabel"});
+constexpr auto kVagueRelationNames = std::to_array<std::string_view>(
+    {"type", "label", "property", "interaction", "edgelabel", "link", "connection"});
 
 // Names that go together come first, since a column called source may also say where an edge was
 // found. A third is their relation, which they need.
@@ -195,8 +195,10 @@ class ColumnChooser {
       return {source_.value_or(free[0]), target_.value_or(free[0])};
     }
     const auto name_of = [&](size_t column) { return names_[column]; };
-    if (const auto kinds = find_node_kinds(free | std::views::transform(name_of) |
-                                           std::ranges::to<std::vector>())) {
+    const auto kinds =
+        find_node_kinds(free | std::views::transform(name_of) | std::ranges::to<std::vector>());
+    if (kinds && !(kinds->second == 1 && free.size() > 2 &&
+                   is_among(names_[free[1]], kVagueRelationNames))) {
       const auto [person, other] = std::pair(free[kinds->first], free[kinds->second]);
       // Within one set of nodes, an edge runs from left to right.
       if (options_.ids || options_.two_sided == false || sides_in_file(person, other) != Sides::two)
@@ -205,6 +207,11 @@ class ColumnChooser {
     }
     if (free.size() == 2 || relation_ || has_fixed_columns()) return {free[0], free[1]};
 
+    if (folded(names_[free[0]]) == "id") {
+      table_.fail(
+          "column {} may hold nodes, or number the edges; set the source and the target options",
+          excerpt(names_[free[0]]));
+    }
     const RelationPlace place = find_relation(table_, {free[0], free[1], free[2]});
     const bool is_named_so = is_among(names_[free[1]], kVagueRelationNames);
     if (place == RelationPlace::middle && (is_named_so || !table_.has_header())) {

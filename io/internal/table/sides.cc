@@ -11,31 +11,39 @@
 namespace tulle::io::internal {
 namespace {
 
-// A role, such as a friend, is one node's place beside another of its own kind.
-enum class Noun : uint8_t { person, thing, role, unknown };
+// A role, such as a friend, is one node's place beside another of its own kind. Some are only ever
+// people's, and an end, such as a target, may be of any kind.
+enum class Noun : uint8_t { person, thing, role, person_role, end, unknown };
 
 constexpr auto kPersonNouns = std::to_array<std::string_view>(
-    {"user",    "usr",      "uid",      "customer", "cust",    "client",  "member",
-     "visitor", "session",  "reviewer", "rater",    "reader",  "viewer",  "listener",
-     "shopper", "person",   "author",   "actor",    "student", "patient", "player",
-     "account", "playlist", "basket",   "order"});
+    {"user",    "usr",      "uid",     "customer", "cust",       "client",   "member",   "visitor",
+     "session", "reviewer", "rater",   "reader",   "viewer",     "listener", "shopper",  "person",
+     "author",  "actor",    "student", "patient",  "player",     "account",  "playlist", "basket",
+     "order",   "employee", "worker",  "voter",    "subscriber", "developer"});
 constexpr auto kThingNouns = std::to_array<std::string_view>(
-    {"item",  "iid",     "product",  "prod",      "sku",      "asin",     "parentasin", "stock",
-     "movie", "film",    "show",     "anime",     "video",    "book",     "isbn",       "song",
-     "track", "album",   "artist",   "game",      "app",      "article",  "paper",      "news",
-     "post",  "content", "document", "recipe",    "joke",     "business", "restaurant", "hotel",
-     "venue", "poi",     "place",    "course",    "question", "job",      "ad",         "tag",
-     "genre", "group",   "repo",     "subreddit", "drug",     "gene",     "protein",    "disease"});
+    {"item",    "iid",     "product",  "prod",      "sku",      "asin",     "parentasin", "stock",
+     "movie",   "film",    "show",     "anime",     "video",    "book",     "isbn",       "song",
+     "track",   "album",   "artist",   "game",      "app",      "article",  "paper",      "news",
+     "post",    "content", "document", "recipe",    "joke",     "business", "restaurant", "hotel",
+     "venue",   "poi",     "place",    "course",    "question", "job",      "ad",         "tag",
+     "genre",   "group",   "repo",     "subreddit", "drug",     "gene",     "protein",    "disease",
+     "project", "company", "store",    "event",     "skill",    "topic"});
 constexpr auto kRoleNouns = std::to_array<std::string_view>(
-    {"friend",     "follow",   "follower",     "followee", "followed",  "following",  "contact",
-     "connection", "neighbor", "neighbour",    "partner",  "peer",      "other",      "parent",
-     "child",      "manager",  "sender",       "receiver", "recipient", "referrer",   "trustee",
-     "mention",    "coauthor", "collaborator", "opponent", "reference", "cite",       "cited",
-     "citing",     "citation", "link",         "related",  "similar",   "alsobought", "next",
-     "source",     "target",   "src",          "dst",      "from",      "origin",     "destination",
-     "start",      "end",      "head",         "tail",     "subject",   "object",     "left",
-     "right",      "first",    "second",       "home",     "away",      "winner",     "loser",
-     "buyer",      "seller",   "supervisor",   "to"});
+    {"connection", "neighbor", "neighbour", "partner",    "peer",   "other",  "parent",
+     "child",      "mention",  "reference", "cite",       "cited",  "citing", "citation",
+     "link",       "related",  "similar",   "alsobought", "next",   "left",   "right",
+     "first",      "second",   "home",      "away",       "winner", "loser"});
+constexpr auto kPersonRoleNouns = std::to_array<std::string_view>(
+    {"friend", "follow", "follower", "followee", "followed", "following", "contact", "manager",
+     "sender", "receiver", "recipient", "referrer", "trustee", "coauthor", "collaborator",
+     "opponent", "buyer", "seller", "supervisor"});
+constexpr auto kEndNouns = std::to_array<std::string_view>(
+    {"source", "target", "src", "dst", "from", "origin", "destination", "dest", "start", "end",
+     "head", "tail", "subject", "object", "to"});
+
+bool is_role(Noun noun) {
+  return noun == Noun::role || noun == Noun::person_role || noun == Noun::end;
+}
 
 std::string bare_name(std::string_view column) {
   const TypedName typed = typed_name(column);
@@ -62,7 +70,19 @@ Noun noun_of(std::string_view stem) {
   };
   if (is_in(kPersonNouns)) return Noun::person;
   if (is_in(kThingNouns)) return Noun::thing;
-  return is_in(kRoleNouns) ? Noun::role : Noun::unknown;
+  if (is_in(kRoleNouns)) return Noun::role;
+  if (is_in(kPersonRoleNouns)) return Noun::person_role;
+  return is_in(kEndNouns) ? Noun::end : Noun::unknown;
+}
+
+// "src_user" gives "user".
+std::string kind_of(std::string_view column) {
+  std::string stem = stem_of(column);
+  for (const std::string_view end : kEndNouns) {
+    if (stem.starts_with(end) && noun_of(stem.substr(end.size())) != Noun::unknown)
+      return stem.substr(end.size());
+  }
+  return stem;
 }
 
 // As "donor_id" and "project_id" may, unlike "caller_id" and "callee_id", or "u_id" and "v_id".
@@ -82,18 +102,21 @@ Sides sides_named_by(std::string_view source, std::string_view target) {
   const TypedName end = typed_name(target);
   if (start.type.ends_with("id") && end.type.ends_with("id"))
     return start.id_space == end.id_space ? Sides::one : Sides::two;
-  const std::array stems = {stem_of(source), stem_of(target)};
+  const std::array stems = {kind_of(source), kind_of(target)};
   const std::array nouns = {noun_of(stems[0]), noun_of(stems[1])};
+  const auto has = [&](Noun noun) { return std::ranges::contains(nouns, noun); };
+  const bool is_one_word = stems[0].contains(stems[1]) || stems[1].contains(stems[0]);
+  if (has(Noun::thing) && (has(Noun::person) || has(Noun::person_role))) return Sides::two;
+  if (has(Noun::thing) && has(Noun::end)) return Sides::unclear;
   const auto unknown = std::ranges::count(nouns, Noun::unknown);
   if ((unknown == 2 && !may_name_two_kinds(source, target)) ||
-      std::ranges::contains(nouns, Noun::role) || stems[0].contains(stems[1]) ||
-      stems[1].contains(stems[0]))
+      std::ranges::any_of(nouns, is_role) || is_one_word)
     return Sides::one;
-  return unknown == 0 && std::ranges::contains(nouns, Noun::thing) ? Sides::two : Sides::unclear;
+  return unknown == 0 && has(Noun::thing) ? Sides::two : Sides::unclear;
 }
 
 std::optional<std::pair<size_t, size_t>> find_node_kinds(std::span<const std::string> names) {
-  const auto nouns = names | std::views::transform(stem_of) | std::views::transform(noun_of) |
+  const auto nouns = names | std::views::transform(kind_of) | std::views::transform(noun_of) |
                      std::ranges::to<std::vector>();
   const auto is_known = [](Noun noun) { return noun != Noun::unknown; };
   // A user's id may be followed by the same user's name.
@@ -102,7 +125,7 @@ std::optional<std::pair<size_t, size_t>> find_node_kinds(std::span<const std::st
     return nouns[0] == Noun::thing && nouns[1] == Noun::person ? std::pair(1UZ, 0UZ)
                                                                : std::pair(0UZ, 1UZ);
   const size_t person = std::ranges::find(nouns, Noun::person) - nouns.begin();
-  for (const Noun wanted : {Noun::thing, Noun::role}) {
+  for (const Noun wanted : {Noun::thing, Noun::person_role, Noun::role, Noun::end}) {
     const size_t other = std::ranges::find(nouns, wanted) - nouns.begin();
     if (person < nouns.size() && other < nouns.size()) return std::pair(person, other);
   }
