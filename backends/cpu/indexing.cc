@@ -111,21 +111,27 @@ Tensor Gather(CpuContext&, const Tensor& x, const Tensor& index) {
   return out;
 }
 
-// The most terms that any one place gets.
+// About the most terms that any one place gets. A full count would cost as much as the sum, so it
+// takes one row of each few, at an offset that no regular pattern follows.
 int64_t most_repeats(const Indexing& indexing) {
+  constexpr int64_t kFew = 16;
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const int64_t columns = indexing.by_row ? 1 : indexing.inner;
   const Tensor counts = Tensor::allocate({indexing.size * columns}, DType::i32);
   auto* count = counts.mutable_data<int32_t>(kOwn);
   int64_t most = 0;
   for (int64_t slab = 0; slab < (indexing.by_row ? 1 : indexing.outer); ++slab) {
     std::fill_n(count, counts.numel(), 0);
-    const int64_t* places = indexing.places + slab * indexing.listed * columns;
-    for (int64_t row = 0; row < indexing.listed && most <= formulas::kLongestRun; ++row) {
+    for (int64_t i = 0; i < indexing.listed / kFew && most * kFew <= formulas::kLongestRun; ++i) {
+      const auto offset =
+          static_cast<int64_t>(static_cast<uint64_t>(i) * kGoldenRatio >> 32) % kFew;
+      const int64_t* places =
+          indexing.places + (slab * indexing.listed + i * kFew + offset) * columns;
       for (int64_t j = 0; j < columns; ++j)
-        most = std::max<int64_t>(most, ++count[*places++ * columns + j]);
+        most = std::max<int64_t>(most, ++count[places[j] * columns + j]);
     }
   }
-  return most;
+  return most * kFew;
 }
 
 // Each output element gets its terms from one thread, in the order listed: no atomics, same bits.
