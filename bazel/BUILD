@@ -1,4 +1,5 @@
 load(":precompiled.bzl", "precompiled_header")
+load(":tidy.bzl", "tidy_header")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -32,4 +33,10 @@ precompiled_header(
     name = "standard",
     src = "standard.h",
     deps = ["@libraries//:fmt"],
+)
+
+tidy_header(
+    name = "tidy_header",
+    src = "standard.h",
+    tags = ["manual"],
 )

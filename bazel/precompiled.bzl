@@ -49,10 +49,7 @@ precompiled_header = rule(
 )
 
 def precompiled_library(name, precompiled, copts = [], **kwargs):
-    """A cc_library whose sources start from a precompiled header.
-
-    clang-tidy reads them without it, so each must still include what it uses.
-    """
+    """A cc_library whose sources start from a precompiled header."""
     native.cc_library(
         name = name,
         additional_compiler_inputs = [precompiled],
