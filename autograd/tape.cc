@@ -56,9 +56,9 @@ Tensor checked_seed(const Tensor& loss, const Tensor& seed) {
             "the loss is not a scalar; reduce it, or pass .seed");
     return installed_arithmetic.full_like(loss, 1);
   }
-  require(seed.shape() == loss.shape() && seed.dtype() == loss.dtype() &&
-              seed.device() == loss.device() && seed.layout() == loss.layout(),
-          "the seed is {}, which does not match the loss", describe(seed));
+  if (seed.shape() != loss.shape() || seed.dtype() != loss.dtype() ||
+      seed.device() != loss.device() || seed.layout() != loss.layout())
+    fail("the seed is {}, which does not match the loss", describe(seed));
   require(!loss.is_sparse() || same_entries(*seed.pattern(), *loss.pattern()),
           "the seed is not on the loss's pattern; use mask_as(seed, loss)");
   return seed;

@@ -55,6 +55,11 @@ bool is_called_an_id(std::string_view name) {
                              [&](const char* ending) { return name.ends_with(ending); });
 }
 
+constexpr auto kMeasureNames = std::to_array<std::string_view>(
+    {"age",  "height", "weight", "width",  "length", "size",     "count",
+     "year", "price",  "income", "amount", "score",  "value",    "degree",
+     "x",    "x0",     "x1",     "f0",     "f1",     "feature0", "feature1"});
+
 // Ids are names or whole numbers that differ. Features have fractions, or take a few values.
 bool first_column_holds_ids(const Table& table) {
   std::vector<std::string> cells = table.sample(0);
@@ -74,7 +79,8 @@ bool first_column_holds_ids(const Table& table) {
     });
   };
   const size_t distinct = std::unordered_set<std::string>(std::from_range, cells).size();
-  if (2 * distinct < cells.size()) return false;
+  if (2 * distinct < cells.size() || internal::is_among(table.names()[0], kMeasureNames))
+    return false;
   // NumPy writes row numbers as floats, and arXiv's ids look like 2101.00042.
   const auto is_float = [](const std::string& cell) { return cell.contains('.'); };
   const auto is_like_arxiv = [](const std::string& cell) {

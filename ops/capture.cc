@@ -44,8 +44,8 @@ Tensor CapturedStep::operator()() {
 void feed(const Tensor& input, const Tensor& values) {
   const Call call("feed", {{"input", input}});
   require(!input.is_sparse() && input.is_contiguous(), "the input must be dense and contiguous");
-  require(!values.is_sparse() && values.shape() == input.shape() && values.dtype() == input.dtype(),
-          "the values are {}, which does not match", describe(values));
+  if (values.is_sparse() || values.shape() != input.shape() || values.dtype() != input.dtype())
+    fail("the values are {}, which does not match", describe(values));
   updates::overwrite(input, detach(values).to(input.device()));
 }
 

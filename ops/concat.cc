@@ -23,8 +23,10 @@ Shape joined_shape(const std::vector<Tensor>& tensors, const std::vector<int64_t
                  ? x.size(dim) == shape[dim]
                  : !__builtin_add_overflow(shape[dim], x.size(dim), &shape[dim]);
     }
-    require(fits, "tensor {} is {}, which does not fit tensor 0, {}, along dimensions {}", i,
-            describe(x), describe(first), dims);
+    if (!fits) {
+      fail("tensor {} is {}, which does not fit tensor 0, {}, along dimensions {}", i, describe(x),
+           describe(first), dims);
+    }
   }
   return shape;
 }

@@ -178,6 +178,8 @@ Tensor placed(const Tensor& values, const plans::Placement& plan, Targets target
 }
 
 Tensor select_entries(const Tensor& x, const plans::Selection& plan, Targets targets) {
+  require(!x.pattern()->halo() || plan.pattern == x.pattern(),
+          "the graph is split among processes; do this before splitting it");
   const Structure structure = Structure::of(x).on(plan.pattern);
   if (!plan.sources.defined()) return structure.with_values(clone(x.values()));
   const Tensor index = plan.sources.on(x.device());

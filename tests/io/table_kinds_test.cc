@@ -164,6 +164,7 @@ TEST(NodeTable, WithoutIdsTheRowsAreTheNodes) {
   EXPECT_EQ(nodes("4 1\n5 2\n", {.features = Strings{"1", "2"}}), "0|1 1|2 [4, 1, 5, 2]  [-1, -1]");
   EXPECT_EQ(nodes("4 1\n5 2\n", {.has_ids = false}), "0|1 1|2 [4, 1, 5, 2]  [-1, -1]");
   EXPECT_EQ(nodes("0.0 7\n1.0 8\n", {}), "0.0|1.0 2 [7, 8]  [-1, -1]");
+  EXPECT_EQ(nodes("age,height\n4,1\n5,2\n", {}), "0|1 age|height [4, 1, 5, 2]  [-1, -1]");
   EXPECT_EQ(nodes("0.5 7\n", {.has_ids = true}), "0.5 2 [7]  [-1]");
   EXPECT_ERROR(nodes("3.0 7\n1.0 8\n", {}), "may hold ids or a feature");
   EXPECT_ERROR(nodes("2101.00042 7\n", {}), "may hold ids or a feature");

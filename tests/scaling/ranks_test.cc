@@ -274,6 +274,7 @@ TEST_ON_RANKS(Split, NamesBadInput) {
   EXPECT_ERROR(distributed::sum_gradients(world, {split.graph()}), "belongs to one rank");
   EXPECT_ERROR(distributed::node_dropout(ones({2, 2}), arange(3), 0.5, Mode::train), "a row for");
   EXPECT_ERROR(distributed::node_dropout(ones({2, 2}), arange(2), 2, Mode::train), "p is 2");
+  EXPECT_ERROR(slice(split.graph(), 1, 0, 0), "before splitting");
   EXPECT_ERROR(nn::gcn_normalize(split.graph()), "gcn_normalize");
 }
 
