@@ -40,8 +40,12 @@ TEST_P(SafetensorsOn, EveryTypeAndLayoutComesBackBitForBit) {
                           to_csr(zeros({2, 2}))};
   NamedTensors tensors = {{"z\u00E9", here(randn({2, 2}, DType::c128))}};
   for (size_t type = 0; type < kDTypeCount; ++type) {
-    for (const Tensor& x : shapes)
-      tensors.push_back({std::to_string(tensors.size()), cast(here(x), static_cast<DType>(type))});
+    const auto dtype = static_cast<DType>(type);
+    for (Tensor x : shapes) {
+      if (is_integer(dtype) && x.is_sparse())  // No integer holds a NaN.
+        x = x.with_values(where(isnan(x.values()), 5, x.values()));
+      tensors.push_back({std::to_string(tensors.size()), cast(here(x), dtype)});
+    }
   }
   const io::Metadata metadata = {{"note", "a \"b\"\n"}, {"", ""}};
   const auto path = scratch_path("w.safetensors");
