@@ -139,21 +139,24 @@ void multiply_vector(const Problem<T>& problem, int64_t begin, int64_t end) {
   using C = ComputeType<T>;
   const Problem<T> p = problem;
   const auto term = [&](int64_t entry) { return C(p.values[entry]) * C(p.b[p.columns[entry]]); };
+  const auto sum_of = [&](int64_t entry, int64_t stop) {
+    C run = 0;
+    for (; entry + 4 <= stop; entry += 4) {
+      run += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
+    }
+    for (; entry < stop; ++entry) run += term(entry);
+    return run;
+  };
   for (int64_t row = begin; row < end; ++row) {
-    int64_t entry = p.offsets[row];
+    const int64_t row_begin = p.offsets[row];
     const int64_t row_end = p.offsets[row + 1];
-    const auto sum_up_to = [&](int64_t stop) {
-      C run = 0;
-      for (; entry + 4 <= stop; entry += 4) {
-        run += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
-      }
-      for (; entry < stop; ++entry) run += term(entry);
-      return run;
-    };
-    C sum = sum_up_to(std::min(row_end, entry + formulas::kLongestRun));
-    if (HWY_UNLIKELY(entry < row_end)) {
-      Widest<C> whole = sum;
-      while (entry < row_end) whole += sum_up_to(std::min(row_end, entry + formulas::kLongestRun));
+    C sum;
+    if (HWY_LIKELY(row_end - row_begin <= formulas::kLongestRun)) {
+      sum = sum_of(row_begin, row_end);
+    } else {
+      Widest<C> whole = 0;
+      for (int64_t entry = row_begin; entry < row_end; entry += formulas::kLongestRun)
+        whole += sum_of(entry, std::min(row_end, entry + formulas::kLongestRun));
       sum = convert<C>(whole);
     }
     sum *= convert<C>(p.blend.alpha);
