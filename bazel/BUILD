@@ -23,6 +23,11 @@ config_setting(
     define_values = {"machines": "this"},
 )
 
+config_setting(
+    name = "sanitized",
+    define_values = {"sanitizer": "on"},
+)
+
 cc_library(
     name = "standard_header",
     hdrs = ["standard.h"],

@@ -4,7 +4,11 @@ tulle_library(
     name = "cpu",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    copts = ["-O3"],
+    # The sanitizers' precompiled header is made at -O1, which GCC cannot use at -O3.
+    copts = select({
+        "//bazel:sanitized": [],
+        "//conditions:default": ["-O3"],
+    }),
     visibility = [
         ":__subpackages__",
         "//:__pkg__",
