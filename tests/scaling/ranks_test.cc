@@ -304,6 +304,7 @@ void go_wrong(const std::function<void()>& fault, const distributed::RunOptions&
 }
 
 TEST(DISABLED_Fault, HasTooLowAThreadLevel) {
+  setenv("OMPI_MCA_memory", "^patcher", /*overwrite=*/0);  // It crashes under the sanitizers.
   MPI_Init(nullptr, nullptr);
   EXPECT_ERROR(distributed::run([](const World&) {}), "MPI_THREAD_FUNNELED");
   MPI_Finalize();
